@@ -1,0 +1,21 @@
+"""The `interaug` command: one module for each subcommand."""
+
+import typer
+
+from .reporting import user_errors
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help='Lift 2D human keypoints to 3D.',
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    return app
+
+
+def main() -> None:
+    with user_errors():
+        build_app()()

@@ -1,0 +1,1 @@
+"""One module for each file format, to and from three validated array types."""

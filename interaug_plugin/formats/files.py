@@ -1,0 +1,115 @@
+"""Reading files without running code from them, and writing them whole or not at all."""
+
+import os
+import pickle
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from ..errors import InputError, MissingDataError
+
+PathLike = str | os.PathLike[str]
+
+_DAMAGE = (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error, pickle.UnpicklingError)
+
+
+def require_file(path: PathLike, origin: str = '') -> Path:
+    """`origin` tells the user where the file comes from."""
+    if not Path(path).exists():
+        raise MissingDataError(f'{path} does not exist. {origin}'.strip())
+    return Path(path)
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Put the file's name on every complaint about it, ours or a library's."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise type(error)(f'{path}: {error}') from error
+    except _DAMAGE as error:
+        raise InputError(f'{path}: damaged, truncated or in another format ({error})') from error
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that replaces `path` only if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f'.{path.stem}.{os.getpid()}.partial{path.suffix}')
+    try:
+        yield temporary
+        with temporary.open('rb+') as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def check_format_version(found: int, supported: int) -> None:
+    if found > supported:
+        raise InputError(
+            f'format version {found} is newer than this release reads ({supported}); upgrade interaug'
+        )
+
+
+class _DataUnpickler(pickle.Unpickler):
+    """Builds containers, numbers, text and NumPy arrays, and nothing else."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        allowed = {
+            ('numpy', 'ndarray'): np.ndarray,
+            ('numpy', 'dtype'): np.dtype,
+            ('numpy.core.multiarray', '_reconstruct'): np.empty(0).__reduce__()[0],
+            ('numpy.core.multiarray', 'scalar'): np.float64(0).__reduce__()[0],
+            ('numpy.core.numeric', '_frombuffer'): np.empty(1).__reduce_ex__(5)[0],
+            ('collections', 'OrderedDict'): dict,
+            ('_codecs', 'encode'): str.encode,
+        }
+        key = (module.replace('numpy._core', 'numpy.core'), name)
+        if key not in allowed:
+            raise InputError(f'its pickle calls {module}.{name}; only plain data and arrays are read')
+        return allowed[key]
+
+
+def unpickle_data(file: IO[bytes]) -> Any:
+    try:
+        return _DataUnpickler(file, encoding='latin1').load()
+    except (TypeError, AttributeError, LookupError, OverflowError, MemoryError) as error:
+        raise pickle.UnpicklingError(str(error)) from error
+
+
+def read_array(file: IO[bytes]) -> np.ndarray:
+    """Read an .npy stream. An array of objects goes through `unpickle_data`."""
+    version = np.lib.format.read_magic(file)
+    read_header = (
+        np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+    )
+    *_, dtype = read_header(file)
+    if dtype.hasobject:
+        return np.asarray(unpickle_data(file))
+    file.seek(0)
+    try:
+        return np.lib.format.read_array(file)
+    except MemoryError as error:
+        raise InputError(f'the array does not fit in memory ({error})') from error
+
+
+def npz_keys(path: PathLike) -> list[str]:
+    with reading(path), zipfile.ZipFile(path) as archive:
+        return [name.removesuffix('.npy') for name in archive.namelist()]
+
+
+def read_npz_array(path: PathLike, key: str) -> np.ndarray:
+    """Read one array, so that a large file need never be in memory whole."""
+    if key not in (keys := npz_keys(path)):
+        raise InputError(f'{path}: has no array {key!r}; it holds {", ".join(keys) or "nothing"}')
+    with reading(path), zipfile.ZipFile(path) as archive, archive.open(f'{key}.npy') as file:
+        return read_array(file)

@@ -1,0 +1,1 @@
+"""Skeletons, cameras, bones and joint limits. Metres; camera x right, y down, z forward; world z up."""

@@ -1,0 +1,111 @@
+"""Pinhole cameras with Human3.6M's lens model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .vectors import dot, from_frame, pack, to_frame
+
+# Columns: the axes of an upright camera that looks along the world's y.
+LEVEL = ((1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, -1.0, 0.0))
+
+# Focal length over the image's longer side for a 61 degree view, between a phone's and a camcorder's.
+TYPICAL_FOCAL_RATIO = 0.85
+
+
+@dataclass(frozen=True)
+class Cameras:
+    """N cameras. Methods take points (N, ..., C), or any points when N is 1."""
+
+    focal: Tensor  # (N, 2) pixels; 0 when unknown
+    centre: Tensor  # (N, 2) pixels
+    size: Tensor  # (N, 2) width and height; 0 when unknown
+    distortion: Tensor  # (N, 5) k1, k2, k3, p1, p2
+    axes: Tensor  # (N, 3, 3) columns: the camera's x, y and z in the world
+    position: Tensor  # (N, 3) metres, in the world
+
+    @classmethod
+    def create(
+        cls,
+        focal: Any = (0, 0),
+        centre: Any = (0, 0),
+        size: Any = (0, 0),
+        distortion: Any = (0, 0, 0, 0, 0),
+        axes: Any = LEVEL,
+        position: Any = (0, 0, 0),
+    ) -> 'Cameras':
+        """One camera, from whatever is known of it."""
+        vectors = (focal, centre, size, distortion, position)
+        f, c, wh, k, eye = (torch.from_numpy(np.array(v, np.float32).reshape(1, -1)) for v in vectors)
+        return cls(f, c, wh, k, torch.from_numpy(np.array(axes, np.float32).reshape(1, 3, 3)), eye)
+
+    @classmethod
+    def cat(cls, parts: Sequence['Cameras']) -> 'Cameras':
+        return cls(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def map(self, function: Callable[[Tensor], Tensor]) -> 'Cameras':
+        return Cameras(*map(function, vars(self).values()))
+
+    def __len__(self) -> int:
+        return len(self.focal)
+
+    def __getitem__(self, index: Tensor | slice) -> 'Cameras':
+        return self.map(
+            lambda field: field[index] if isinstance(index, slice) else field.index_select(0, index)
+        )
+
+    def to_camera_frame(self, world: Tensor) -> Tensor:
+        return to_frame(per_point(self.axes, world), world - per_point(self.position, world))
+
+    def to_world(self, points: Tensor) -> Tensor:
+        return from_frame(per_point(self.axes, points), points) + per_point(self.position, points)
+
+    def project(self, points: Tensor) -> Tensor:
+        """Camera-frame metres (N, ..., 3) to pixels (N, ..., 2). Undefined at or behind the camera."""
+        return self.rays_to_pixels(self._distort(points[..., :2] / points[..., 2:]))
+
+    def rays_to_pixels(self, rays: Tensor) -> Tensor:
+        return rays * per_point(self.focal, rays) + per_point(self.centre, rays)
+
+    def pixels_to_rays(self, pixels: Tensor) -> Tensor:
+        """The x/z and y/z of each pixel, the lens ignored. Undefined where the focal length is unknown."""
+        return (pixels - per_point(self.centre, pixels)) / per_point(self.focal, pixels)
+
+    def with_guessed_intrinsics(self) -> 'Cameras':
+        """Give a typical lens, centred on the image, to the cameras of which only the size is known."""
+        known = self.focal > 0
+        guess = TYPICAL_FOCAL_RATIO * self.size.amax(-1, keepdim=True)
+        return replace(
+            self,
+            focal=torch.where(known, self.focal, guess),
+            centre=torch.where(known, self.centre, self.size / 2),
+        )
+
+    def _distort(self, rays: Tensor) -> Tensor:
+        """Human3.6M's own formula, whose tangential term is not OpenCV's."""
+        k1, k2, k3, p1, p2 = per_point(self.distortion, rays).unbind(-1)
+        tangential, r2 = pack([p2, p1]), dot(rays, rays)
+        gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + dot(rays, tangential)
+        return (rays * gain[..., None]).addcmul(r2[..., None], tangential)
+
+
+def per_point(values: Tensor, points: Tensor) -> Tensor:
+    """Insert axes after the first, so that (N, ...) values broadcast against (N, ..., C) points."""
+    return values[(slice(None), *[None] * (points.ndim - 2))]
+
+
+def locate_root(pose: Tensor, rays: Tensor, weights: Tensor) -> Tensor:
+    """The translation (..., 3) that best puts a pose (..., J, 3) on its rays (..., J, 2), by least squares.
+
+    `weights` is (..., J). Undefined with fewer than two distinct weighted rays.
+    """
+    share = (weights / weights.sum(-1, keepdim=True).clamp_min(1e-6))[..., None]
+    offsets = pose[..., :2] - rays * pose[..., 2:]
+    mean_ray, mean_offset = (share * rays).sum(-2), (share * offsets).sum(-2)
+    spread = rays - mean_ray[..., None, :]
+    depth = dot(share * spread, offsets).sum(-1) / dot(share * spread, spread).sum(-1).clamp_min(1e-12)
+    return torch.cat([mean_ray * depth[..., None] - mean_offset, depth[..., None]], -1)

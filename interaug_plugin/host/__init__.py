@@ -1,0 +1,13 @@
+"""Cures for MMPose 1.3.2 on a current stack. Each acts only where the real thing fails."""
+
+from .broken_torchvision import hide_broken_torchvision
+from .optional_imports import import_mmpose
+
+hide_broken_torchvision()
+import_mmpose()
+
+from . import cpu_amp, cpu_ddp, safe_checkpoints  # noqa: E402
+
+cpu_amp.mend()
+cpu_ddp.mend()
+safe_checkpoints.mend()

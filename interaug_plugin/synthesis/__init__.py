@@ -1,0 +1,1 @@
+"""New training data from old: interpolated motion, views, bodies and detector noise."""
