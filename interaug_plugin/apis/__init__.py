@@ -1,0 +1,1 @@
+"""What the commands and users call: preparing data, lifting, tracking, placement and export."""
