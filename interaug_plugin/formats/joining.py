@@ -74,7 +74,7 @@ def concatenate(parts: Sequence[PoseSequences]) -> PoseSequences:
 
 
 def with_detections(labels: PoseSequences, detections: PoseSequences, note: Note) -> PoseSequences:
-    """Give 3D sequences the 2D of the same name, mapped by joint name and cut to the frames that both have."""
+    """Give 3D sequences the 2D of the same name, mapped by joint name and cut to their common frames."""
     assert detections.keypoints is not None and detections.scores is not None
     index_of = {name: index for index, name in enumerate(detections.names)}
     labelled = set(labels.names)
