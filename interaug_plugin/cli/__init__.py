@@ -2,6 +2,7 @@
 
 import typer
 
+from .prepare import prepare
 from .reporting import user_errors
 
 
@@ -13,6 +14,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(lambda: None)
+    app.command()(prepare)
     return app
 
 

@@ -61,7 +61,7 @@ def concatenate(parts: Sequence[PoseSequences]) -> PoseSequences:
         takes.append(_takes(part) + next_take)
         next_take = int(takes[-1].max()) + 1
     arrays = {
-        name: torch.cat([getattr(part, name) for part in parts])
+        name: torch.cat([getattr(part, name) for part in parts]) if parts[1:] else getattr(first, name)
         for name in ('lengths', 'fps', 'keypoints', 'scores', 'points')
         if getattr(first, name) is not None
     }

@@ -22,6 +22,7 @@ from .files import (
 from .sequences import PoseSequences
 
 FORMAT_VERSION = 1
+MAX_JOINTS = 300
 _VERSION_KEY = 'interaug_prepared_version'
 _ARRAYS = ('lengths', 'fps', 'takes', 'keypoints', 'scores', 'points')
 
@@ -39,6 +40,20 @@ def write_prepared(path: PathLike, sequences: PoseSequences) -> None:
     arrays |= {'skeleton': json.dumps(sequences.skeleton.to_dict()), 'names': np.array(sequences.names)}
     with atomic_write(path) as temporary, temporary.open('wb') as file:
         np.savez(file, **{_VERSION_KEY: FORMAT_VERSION}, **arrays)
+
+
+def check_joint_count(count: int) -> None:
+    if count > MAX_JOINTS:
+        raise InputError(f'{count:,} joints is over the limit of {MAX_JOINTS}')
+
+
+def _parse_skeleton(text: str) -> Skeleton:
+    try:
+        described = json.loads(text)
+        check_joint_count(len(described['joints']))
+        return Skeleton.from_dict(described)
+    except (RecursionError, LookupError, TypeError, OverflowError) as error:
+        raise InputError('its skeleton is damaged') from error
 
 
 def read_prepared(path: PathLike) -> PoseSequences:
@@ -72,7 +87,7 @@ def read_prepared(path: PathLike) -> PoseSequences:
             if values is not None and values.shape[:1] != (int(lengths.sum()),):
                 raise InputError(f'its sequences have {int(lengths.sum())} rows, but not all of its arrays')
         return PoseSequences(
-            Skeleton.from_dict(json.loads(str(read('skeleton', (), 'U')))),
+            _parse_skeleton(str(read('skeleton', (), 'U'))),
             tuple(names.tolist()),
             lengths,
             floats('fps', names.shape),
