@@ -27,8 +27,8 @@ def draw_comparison(
 ) -> None:
     """Write a PNG with one row for each of N samples.
 
-    `keypoints` (N, K, 2) pixels and `scores` (N, K) are on `layout`. `prediction` and `truth` (N, J, 3) are on
-    `skeleton`, in metres, root-relative in the camera frame. Joints that are not finite are left out.
+    `keypoints` (N, K, 2) pixels and `scores` (N, K) are on `layout`. `prediction` and `truth` (N, J, 3) are
+    on `skeleton`, in metres, root-relative in the camera frame. Joints that are not finite are left out.
     """
     count = len(keypoints)
     shapes = [array.shape for array in (keypoints, scores, prediction, truth)]

@@ -15,6 +15,7 @@ from .view import AZIMUTH, ELEVATION, View, fit_pixels, upright
 _STILLS_PER_SECOND = 1.0
 _FOLLOW_3D, _FOLLOW_2D = 2.0, 20.0  # seconds over which the framing moves; the input looks nearly fixed
 _FARTHEST = 1e6  # metres or pixels
+_SINKING = 0.15  # metres that a foot may go through a known floor before it is drawn lower
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def arrange(
         points = _side_by_side(points, _lanes(poses, frame_of_row, across), azimuth)
     boxes = _boxes(points, True, starts, rate * _FOLLOW_3D)
     if poses.space == 'world':
-        boxes[:, 0, 2] = 0  # the floor is known
+        boxes[:, 0, 2] = np.minimum(boxes[:, 0, 2] + _SINKING, 0)
     starts = np.append(starts, len(points))
     return Scene(poses, points, inputs, present, starts, ticks, boxes, step, azimuth, elevation)
 

@@ -28,10 +28,12 @@ def write_mp4(scene: Scene, path: PathLike, size: int) -> None:
     rate, pictures = _pictures(scene, size + size % 2, _MP4_RATE)
     with atomic_write(path) as temporary, av.open(temporary, 'w', 'mp4', {'movflags': 'faststart'}) as file:
         stream = file.add_stream('libx264', rate, {'preset': 'superfast', 'crf': '23'})
-        stream.pix_fmt, stream.codec_context.colorspace = 'yuv420p', _BT601
+        codec = stream.codec_context
+        codec.pix_fmt, codec.colorspace = 'yuv420p', _BT601
+        codec.thread_type = 'FRAME'  # encodes while the next picture is drawn
         for index, picture in enumerate(pictures):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                codec.height, codec.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), 'yuv420p')
             frame.pts = index
             file.mux(stream.encode(frame))
@@ -45,10 +47,11 @@ def write_gif(scene: Scene, path: PathLike, size: int) -> None:
     last_delay = {'final_delay': str(min(round(_GIF_CLOCK / rate), 2**16 - 1))}
     with atomic_write(path) as temporary, av.open(temporary, 'w', 'gif', last_delay) as file:
         stream = file.add_stream('gif', _GIF_CLOCK)
-        stream.pix_fmt = 'pal8'
+        codec = stream.codec_context
+        codec.pix_fmt = 'pal8'
         for index, picture in enumerate(pictures):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                codec.height, codec.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray((nearest.take(_to_16_bits(picture)), palette), 'pal8')
             frame.pts = round(index * _GIF_CLOCK / rate)
             file.mux(stream.encode(frame))

@@ -81,7 +81,7 @@ class View:
         )
 
     def grid(self) -> np.ndarray:
-        """Lines (L, 2, 3) across the floor. They are fixed in space, so travel shows when the view follows."""
+        """Floor lines (L, 2, 3). Being fixed in space, they show travel when the view follows."""
         lines, step = [], self.grid_step
         for axis in range(2):
             middle, other = float(self.centre[axis]), float(self.centre[1 - axis])

@@ -1,0 +1,147 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from interaug_plugin.errors import InputError
+from interaug_plugin.geometry.layouts import LAYOUTS
+from interaug_plugin.geometry.skeleton import Skeleton
+from interaug_plugin.visualization import show
+from interaug_plugin.visualization.comparison import draw_comparison
+from interaug_plugin.visualization.scene import arrange
+from interaug_plugin.visualization.style import ERROR, LEFT, MIDDLE, PEOPLE, RIGHT, figure_of
+
+from .bodies import POSE, STICK, lifted, where
+
+BLUE, ORANGE = PEOPLE[:2]
+
+
+@pytest.fixture
+def draw(tmp_path):
+    def picture(poses, **options):
+        show(poses, tmp_path / 'out.png', **options)
+        return np.asarray(Image.open(tmp_path / 'out.png'))
+
+    return picture
+
+
+@pytest.mark.parametrize('space', ['root', 'camera', 'world'])
+def test_every_space_is_upright_and_unmirrored(draw, space):
+    for panel in np.hsplit(draw(lifted([0], space=space), azimuth=0, elevation=0), 2):
+        left, right = where(panel, BLUE[LEFT]).mean(0), where(panel, BLUE[RIGHT]).mean(0)
+        assert left[0] > right[0] + 50
+        assert left[1] < right[1] - 50
+
+
+@pytest.mark.parametrize('space', ['root', 'camera', 'world'])
+def test_depth_is_not_reversed(draw, space):
+    """Seen from the camera's right, a hand held towards the camera points left; from above, down."""
+    poses = lifted([0], space=space, with_2d=False)
+    side, top = draw(poses, azimuth=90, elevation=0), draw(poses, azimuth=0, elevation=90)
+    assert where(side, BLUE[LEFT])[:, 0].mean() < where(side, BLUE[MIDDLE])[:, 0].mean() - 20
+    assert where(top, BLUE[LEFT])[:, 1].mean() > where(top, BLUE[RIGHT])[:, 1].mean() + 20
+
+
+def test_root_relative_people_stand_apart_in_the_order_of_the_image(draw):
+    poses = lifted([0, 0], [0, 1])
+    panel = np.hsplit(draw(replace(poses, keypoints_2d=poses.keypoints_2d[::-1])), 2)[1]
+    assert where(panel, ORANGE[LEFT])[:, 0].max() < where(panel, BLUE[RIGHT])[:, 0].min()
+
+
+def test_people_keep_their_place_and_a_place_is_reused():
+    x = arrange(lifted([0, 0, 1, 2, 2], [0, 1, 1, 1, 2]), azimuth=0).points[:, 0, 0]
+    assert x[1] == x[2] == x[3] > 1.2
+    assert x[0] == x[4] == 0
+
+
+def test_a_colour_belongs_to_the_person(draw):
+    alone = draw(lifted([0, 0, 1], [0, 1, 1]), first=1)
+    assert len(where(alone, ORANGE[LEFT])) > 100
+    assert not len(where(alone, BLUE[LEFT]))
+
+
+def test_a_guessed_joint_is_drawn_lightly_and_an_absent_input_not_at_all(draw):
+    poses = lifted([0])
+    whole = len(where(np.hsplit(draw(poses), 2)[1], BLUE[LEFT], 20))
+    poses.observed[0, 2] = poses.scores_2d[0, 2] = 0
+    guessed = draw(poses)
+    inputs, result = np.hsplit(guessed, 2)
+    assert 0.1 * whole < len(where(result, BLUE[LEFT], 20)) < 0.6 * whole
+    assert len(where(inputs, BLUE[LEFT])) < 10
+    poses.keypoints_2d[0, 2] = 1e9
+    assert (draw(poses) == guessed).all()
+
+
+def test_the_view_follows_a_walker_and_never_cuts_them_off():
+    poses = lifted(range(300), space='world')
+    poses.keypoints_3d[..., 0] += np.arange(300)[:, None] * 0.04 + (np.arange(300)[:, None] > 150) * 5
+    scene = arrange(poses)
+    seen = np.stack([scene.view(frame).project(scene.points[frame]) for frame in range(300)])
+    assert np.abs(seen[..., :2]).max() < 1
+    assert np.abs(scene.inputs).max() < 1
+    assert np.ptp(seen[60, :, 1]) > 0.5  # a view of all 17 metres would give 0.2
+
+
+@pytest.mark.parametrize(
+    ('frames', 'with_2d', 'shape'),
+    [([7], True, (120, 240)), ([7], False, (120, 120)), (range(50), True, (360, 480))],
+)
+def test_sheet_sizes(draw, frames, with_2d, shape):
+    assert draw(lifted(frames, with_2d=with_2d), size=120).shape[:2] == shape
+
+
+def test_sides_come_from_names_or_mirror_pairs():
+    horse = Skeleton('horse', ('back', 'near_hoof', 'off_hoof'), (-1, 0, 0), (('near_hoof', 'off_hoof'),))
+    assert figure_of(horse).link_sides.tolist() == [LEFT, RIGHT]
+    coco, figure = LAYOUTS['coco'], figure_of(LAYOUTS['coco'])
+    sides = dict(zip(map(tuple, figure.links), figure.link_sides, strict=True))
+    assert sides[coco.indices(['left_hip', 'right_hip'])] == MIDDLE
+    assert sides[coco.indices(['right_hip', 'right_knee'])] == RIGHT
+
+
+def test_a_single_joint_with_no_usable_input(draw):
+    poses, dot = lifted([0]), Skeleton('dot', ('dot',), (-1,))
+    poses = replace(poses, skeleton=dot, keypoints_3d=np.zeros((1, 1, 3)), observed=np.ones((1, 1), bool))
+    poses.scores_2d[:] = 0
+    inputs, result = np.hsplit(draw(poses), 2)
+    assert not len(where(inputs, BLUE[MIDDLE]))
+    assert len(where(result, BLUE[MIDDLE], 30))
+
+
+@pytest.mark.parametrize(
+    ('poses', 'name', 'options', 'cause'),
+    [
+        (lifted([]), 'a.mp4', {}, 'nobody is in any frame'),
+        (lifted([3, 9]), 'a.png', {'first': 5, 'last': 5}, 'from frame 3 to frame 9'),
+        (lifted([0]), 'a.png', {'people': [4]}, 'no person 4'),
+        (lifted([0]), 'a.avi', {}, r'a\.avi.*\.png, \.gif, \.mp4, \.html'),
+        (lifted([0]), 'a.png', {'size': 10**6}, 'size'),
+        (lifted([0]), 'a.html', {'azimuth': float('nan')}, 'azimuth'),
+        (lifted([0, 1, 10**12]), 'a.mp4', {}, 'choose fewer frames'),
+        (replace(lifted([5]), keypoints_3d=POSE[None] * np.nan), 'a.gif', {}, 'person 0 in frame 5'),
+    ],
+)
+def test_refusals_name_the_cause_and_write_nothing(tmp_path, poses, name, options, cause):
+    with pytest.raises(InputError, match=cause):
+        show(poses, tmp_path / name, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_comparison_shows_a_depth_error_on_the_right_row(tmp_path):
+    poses = lifted([0, 0, 0])
+    prediction = poses.keypoints_3d.copy()
+    prediction[1, 1, 2] += 0.5
+    prediction[2] = np.nan
+    arrays = STICK, poses.keypoints_2d, poses.scores_2d, STICK, prediction, poses.keypoints_3d
+    draw_comparison(tmp_path / 'a.png', *arrays, 'Title')
+    side = np.hsplit(np.asarray(Image.open(tmp_path / 'a.png')), 5)[3]
+    exact, wrong, diverged = (where(side[68 + 300 * row :][:300], ERROR, 70) for row in range(3))
+    metre = 300 / 1.7 / 1.25  # the body fills about four fifths of the panel
+    head = wrong[wrong[:, 1] < 45]
+    assert np.ptp(head[:, 0]) == pytest.approx(0.5 * metre, rel=0.15)
+    assert len(exact) < len(head) / 2
+    assert not len(diverged)
+
+    with pytest.raises(InputError, match='shaped'):
+        draw_comparison(tmp_path / 'b.png', LAYOUTS['coco'], *arrays[1:], 'Title')
