@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 from ..errors import InputError, MissingDataError
+from ..formats.archives import checked_npz_keys, open_zip
 from ..formats.conventions import ReadOptions
-from ..formats.files import PathLike, npz_keys, reading, require_file
+from ..formats.files import PathLike, reading, require_file
 from ..formats.human36m import recordings, videopose3d
 from ..formats.joining import Note, concatenate, with_detections
 from ..formats.mocap.clips import File, motion_to_sequences, read_amc, read_bvh
@@ -22,7 +23,6 @@ from ..formats.plain_arrays import POSE_KEYS, read_plain_arrays
 from ..formats.prepared import is_prepared, read_prepared, write_prepared
 from ..formats.sequences import PoseSequences
 
-MAX_NPZ_BYTES = 8_000_000_000  # unpacked; the largest of Human3.6M's has under 1 GB
 _MOCAP_SUFFIXES, _H36M_SUFFIXES = ('.amc', '.bvh'), ('.cdf', '.h5')
 _SUFFIXES = (*_MOCAP_SUFFIXES, *_H36M_SUFFIXES, '.npz')
 
@@ -96,8 +96,7 @@ def _find(inputs: Sequence[PathLike], archives: ExitStack, report: Report) -> di
         if path.is_dir():
             found = list(_among(_in_folder(path, report), _SUFFIXES))
         elif path.suffix.lower() == '.zip':
-            with reading(path):
-                archive = archives.enter_context(zipfile.ZipFile(path))
+            archive = archives.enter_context(open_zip(path))
             members = [zipfile.Path(archive, name) for name in sorted(archive.namelist())]
             found = list(_among(members, _MOCAP_SUFFIXES))
         elif path.suffix.lower() == '.asf':
@@ -168,10 +167,7 @@ def _read(source: _Source, options: ReadOptions, note: Note) -> tuple[str, PoseS
 
 
 def _read_npz(path: Path, options: ReadOptions, note: Note) -> tuple[str, PoseSequences]:
-    with zipfile.ZipFile(path) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MAX_NPZ_BYTES:
-            raise InputError(f'its {size:,} unpacked bytes are over the limit of {MAX_NPZ_BYTES:,}')
-    keys = npz_keys(path)
+    keys = checked_npz_keys(path)
     if is_prepared(path):
         return 'prepared', read_prepared(path)
     if videopose3d.KEY_3D in keys:

@@ -11,8 +11,9 @@ from ..geometry.bones import body_height
 from ..geometry.camera import Cameras
 from ..geometry.layouts import as_skeleton, describe_layouts, skeleton_from_names
 from ..geometry.skeleton import Skeleton
+from .archives import checked_npz_keys
 from .conventions import TO_Z_UP, ReadOptions, metres_per_unit, to_z_up
-from .files import PathLike, npz_keys, read_npz_array, reading, require_file
+from .files import PathLike, read_npz_array, reading, require_file
 from .joining import Note
 from .prepared import check_joint_count
 from .sequences import PoseSequences
@@ -25,13 +26,14 @@ _KEYS = (
 )
 _KINDS = {'numbers': 'fiub', 'whole numbers': 'iu', 'text': 'US', 'text or a number': 'USfiu'}
 _DEFAULT_FPS = 50
+_MIN_LIKENESS = 0.85  # the cosine between a pose's x and y and its image, which perspective keeps near 1
 
 Shape = tuple[int | str, ...]  # a name stands for any size
 
 
 class _Arrays:
     def __init__(self, path: PathLike) -> None:
-        self.path, self.keys = path, npz_keys(require_file(path))
+        self.path, self.keys = path, checked_npz_keys(require_file(path))
 
     def __contains__(self, key: str) -> bool:
         return key in self.keys
@@ -194,6 +196,6 @@ def _in_camera_frame(sequences: PoseSequences, points: Tensor, up: str | None) -
         for values in (points[..., :2], sequences.keypoints)
     )
     likeness = torch.cosine_similarity(flat.flatten(1), seen.flatten(1))[(weights > 0).sum((1, 2)) > 2]
-    if len(likeness) and likeness.median() < 0.7:
+    if len(likeness) and likeness.median() < _MIN_LIKENESS:
         raise InputError(f'the 3D poses do not look like the 2D ones; {rule}')
     return sequences

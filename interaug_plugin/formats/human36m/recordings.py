@@ -2,6 +2,8 @@
 
 import math
 import re
+import signal
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,7 @@ from .filming import CAMERA_IDS, RECORDED_JOINTS, film
 
 WORLD_FOLDERS = ('D3_Positions', '3D_positions')  # beside them lie angles, 2D and camera-frame copies
 MAX_FRAMES = 200_000  # the longest take has under 7,000
+MAX_CDF_SECONDS = 5.0  # of processor time; a real file takes a small fraction of one
 _WIDTH = RECORDED_JOINTS * 3
 
 
@@ -25,13 +28,14 @@ def read_cdf(path: Path) -> PoseSequences:
         raise InputError(f'{path}: reading CDF needs `pip install "interaug[cdf]"`') from error
     with reading(require_file(path)):
         subject = _subject(path)
-        with _foreign_errors():
+        with _foreign_errors(), _time_limit():
             file = cdflib.CDF(path)
             if 'Pose' not in file.cdf_info().zVariables:
                 raise InputError("has no variable 'Pose', so it is not one of Human3.6M's")
             variable = file.varinq('Pose')
             _check_shape((variable.Last_Rec + 1, *variable.Dim_Sizes), joints_axis=-1)
-            return _film(subject, path, np.asarray(file.varget('Pose')))
+            millimetres = np.asarray(file.varget('Pose'), float)
+        return _film(subject, path, millimetres)
 
 
 def read_h5(path: Path) -> PoseSequences:
@@ -43,7 +47,8 @@ def read_h5(path: Path) -> PoseSequences:
             if not isinstance(positions := file.get('3D_positions'), h5py.Dataset):
                 raise InputError("has no array '3D_positions', so it is not one of Martinez's")
             _check_shape(positions.shape, joints_axis=0)
-            return _film(subject, path, positions[()].T)
+            millimetres = np.asarray(positions, float).T
+        return _film(subject, path, millimetres)
 
 
 def _subject(path: Path) -> str:
@@ -64,6 +69,25 @@ def _foreign_errors() -> Iterator[None]:
         raise
     except Exception as error:
         raise OSError(str(error)[:200] or type(error).__name__) from error
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """cdflib trusts the counts in a file, so one damaged byte can keep it looping for minutes."""
+    if not hasattr(signal, 'setitimer') or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        raise TimeoutError(f'still unread after {MAX_CDF_SECONDS:g} s')
+
+    previous = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CDF_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
 
 
 def _check_shape(shape: Sequence[int], joints_axis: int) -> None:

@@ -32,6 +32,7 @@ def read_positions_2d(path: PathLike, fps: float | None, note: Note) -> PoseSequ
     with reading(path):
         metadata = _read_dict(path, 'metadata')
         skeleton, parts = _skeleton(metadata), []
+        names: tuple[str, ...]
         for subject, action, views in _takes(path, KEY_2D):
             if action == 'custom':
                 names, cameras, rate = (subject,), _custom_camera(metadata, subject), fps or FPS

@@ -108,7 +108,7 @@ def _parse_frames(text: str, skeleton: AcclaimSkeleton) -> tuple[int, dict[str, 
     words: Fields = {name: [] for name in widths}
     frames = 0
     for number, line in enumerate(text.splitlines(), 1):
-        name, *numbers = line.split() or '#'
+        name, *numbers = line.split() or ['#']
         if widths.get(name) == len(numbers) and len(words[name]) == (frames - 1) * len(numbers):
             words[name] += numbers
         elif name.isdigit() and not numbers:

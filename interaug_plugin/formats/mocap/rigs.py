@@ -90,7 +90,7 @@ def _match(motion: Motion, mapping: Mapping[str, str], note: Note) -> dict[str, 
                 for names in rigs
                 for spelling in spellings
             ]
-            found |= max(candidates, key=len)
+            found |= sorted(candidates, key=len, reverse=True)[0]
     torso = {'head': 'head'}
     if 'lfemur' in index_of:
         torso = {'spine': 'lowerback', 'thorax': 'lowerneck', 'head': 'upperneck', 'head_top': 'head'}
