@@ -77,5 +77,6 @@ def _what_was_written(sequences: 'PoseSequences', output: Path) -> list[str]:
     ]
     if sequences.points is not None:
         low, high = body_height(sequences.points[sequences.starts], sequences.skeleton).aminmax()
-        lines.append(f'  bodies {low:.2f} to {high:.2f} m tall')
+        measure = 'tall' if 'head_top' in sequences.skeleton.joints else 'across (twice the longest reach)'
+        lines.append(f'  bodies {low:.2f} to {high:.2f} m {measure}')
     return lines
