@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import InputError
 from ..geometry.skeleton import Skeleton
 
 Space = Literal['root', 'camera', 'world']
@@ -38,3 +39,25 @@ class LiftedPoses:
     @property
     def axes(self) -> str:
         return AXES[self.space]
+
+    def validated(self) -> 'LiftedPoses':
+        """Return self, or raise InputError for no rows, wrong shapes or non-finite values."""
+        rows, joints = np.size(self.frame_ids), len(self.skeleton)
+        if not rows:
+            raise InputError('there are no poses')
+        if self.fps is not None and not 0 < self.fps < np.inf:
+            raise InputError(f'the frame rate must be positive, not {self.fps}')
+        shapes = {'frame_ids': (rows,), 'track_ids': (rows,)}
+        shapes_by_joint = {'keypoints_3d': (rows, joints, 3), 'observed': (rows, joints)}
+        if self.layout_2d is not None:
+            joints_2d = len(self.layout_2d)
+            shapes_by_joint |= {'keypoints_2d': (rows, joints_2d, 2), 'scores_2d': (rows, joints_2d)}
+        for name, shape in (shapes | shapes_by_joint).items():
+            values = getattr(self, name)
+            if np.shape(values) != shape:
+                raise InputError(f'{name!r} has shape {np.shape(values)}, not {shape}')
+            if not np.isfinite([values.min(), values.max()]).all():
+                row = np.argwhere(~np.isfinite(values))[0, 0]
+                place = f'frame {self.frame_ids[row]}, person {self.track_ids[row]}'
+                raise InputError(f'{name!r} is blank, NaN or infinite at {place}')
+        return self

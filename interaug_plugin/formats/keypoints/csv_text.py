@@ -1,0 +1,154 @@
+"""Reading chosen columns of a CSV file as spreadsheets save it, a block of rows at a time."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from ...errors import InputError
+from . import limits
+
+_LINES_BEFORE_HEADER = 50
+_BLOCK_CELLS = 200_000
+_BLANK = frozenset(('', 'na', 'n/a', '#n/a', 'none', 'null', '-', '--'))
+_LIKE_THOUSANDS = re.compile(r'\s*-?[1-9][.,]\d{3}\s*')
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    delimiter: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of text, as its distinct values in order of appearance and each row's index among them."""
+
+    distinct: list[str]
+    codes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Table:
+    numbers: np.ndarray  # (rows, columns) float32; NaN where blank
+    labels: dict[int, Labels]  # by column
+    lines: np.ndarray  # (rows,) for messages
+
+
+def _open(path: Path) -> IO[str]:
+    return path.open(encoding='utf-8-sig', errors='surrogateescape', newline='')
+
+
+def _lines(file: IO[str]) -> Iterator[str]:
+    while line := file.readline(limits.MAX_CSV_LINE_CHARACTERS):
+        if len(line) == limits.MAX_CSV_LINE_CHARACTERS:
+            raise InputError(f'has a line of more than {limits.MAX_CSV_LINE_CHARACTERS:,} characters')
+        yield line
+
+
+def find_header(path: Path, is_header: Callable[[list[str]], bool]) -> Header | None:
+    """The first row that `is_header` accepts, which also settles the delimiter. Titles may precede it."""
+    with _open(path) as file:
+        lines = list(islice(_lines(file), _LINES_BEFORE_HEADER))
+    for delimiter in ',;\t|':
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        try:
+            for row in reader:
+                if is_header(names := [name.strip() for name in row]):
+                    return Header(names, delimiter, reader.line_num)
+        except csv.Error:
+            continue
+    return None
+
+
+def read_table(path: Path, header: Header, numeric: Sequence[int], textual: Sequence[int]) -> Table:
+    numbers = _Numbers(header)
+    codebooks: dict[int, dict[str, int]] = {column: {} for column in textual}
+    codes: dict[int, list[np.ndarray]] = {column: [] for column in textual}
+    blocks, all_lines, count = [], [], 0
+    with _open(path) as file:
+        rows = _rows(file, header, max((*numeric, *textual)) + 1)
+        while block := list(islice(rows, _BLOCK_CELLS // len(header.names) + 1)):
+            lines, cells = zip(*block, strict=True)
+            count += len(lines) * len(numeric)
+            limits.check_limit(count // 3, limits.MAX_KEYPOINTS, 'keypoints or more')
+            columns = list(zip(*cells, strict=False))
+            parsed = [numbers.parse(columns[column], column, lines) for column in numeric]
+            blocks.append(np.array(parsed, np.float32).reshape(len(numeric), len(lines)).T)
+            all_lines.append(np.array(lines))
+            for column, book in codebooks.items():
+                found = [book.setdefault(cell.strip(), len(book)) for cell in columns[column]]
+                codes[column].append(np.array(found, np.int32))
+    if not blocks:
+        raise InputError(f'has no rows below its header, on line {header.line}')
+    numbers.check_marks()
+    labels = {column: Labels(list(codebooks[column]), np.concatenate(codes[column])) for column in textual}
+    return Table(np.concatenate(blocks), labels, np.concatenate(all_lines))
+
+
+def _rows(file: IO[str], header: Header, needed: int) -> Iterator[tuple[int, list[str]]]:
+    """Line numbers and cells, without blank rows, comments and repeats of the header."""
+    reader = csv.reader(_lines(file), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    width, line = len(header.names), 0
+    try:
+        for row in reader:
+            line = reader.line_num
+            if line <= header.line or not ''.join(row).strip() or row == header.names:
+                continue
+            if len(row) != width:
+                if row[0].startswith('#'):
+                    continue
+                if len(row) < needed or ''.join(row[width:]).strip():
+                    raise InputError(f'line {line}: has {len(row)} cells, but the header has {width}')
+            yield line, row
+    except csv.Error as error:
+        raise InputError(f'line {line + 1}: not valid CSV ({error})') from error
+
+
+class _Numbers:
+    """Parses numbers with either decimal mark, and refuses a file in which the marks are ambiguous."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._first_use: dict[str, str] = {}
+        self._surely_decimal = {'.'} if header.delimiter == ',' else set()
+
+    def parse(self, cells: Sequence[str], column: int, lines: Sequence[int]) -> np.ndarray:
+        def describe(row: int) -> str:
+            return f'line {lines[row]}, column {self._header.names[column]!r:.40}: {cells[row]!r:.40}'
+
+        joined = ''.join(cells)
+        for mark in '.,':
+            if mark in joined and mark not in self._first_use:
+                self._first_use[mark] = describe(next(i for i, cell in enumerate(cells) if mark in cell))
+            unsure = mark in joined and mark not in self._surely_decimal
+            if unsure and any(mark in cell and not _LIKE_THOUSANDS.fullmatch(cell) for cell in cells):
+                self._surely_decimal.add(mark)
+        plain = [cell.replace(',', '.') for cell in cells] if ',' in joined else cells
+        try:
+            return np.array([cell or 'nan' for cell in plain], np.float32)
+        except ValueError:
+            values = np.full(len(cells), np.nan, np.float32)
+        for row, cell in enumerate(plain):
+            if cell.strip().lower() not in _BLANK:
+                try:
+                    values[row] = float(cell.replace('\N{MINUS SIGN}', '-'))
+                except ValueError:
+                    raise InputError(f'{describe(row)} is not a plain number') from None
+        return values
+
+    def check_marks(self) -> None:
+        advice = 'save the numbers without thousands separators'
+        if len(self._first_use) > 1:
+            raise InputError(
+                f'{self._first_use[","]} has a comma, but {self._first_use["."]} a point; {advice}'
+            )
+        for mark, place in self._first_use.items():
+            if mark not in self._surely_decimal:
+                raise InputError(f'{place} could be a decimal or thousands; {advice}')
