@@ -4,6 +4,7 @@ import typer
 
 from .prepare import prepare
 from .reporting import user_errors
+from .show import show
 
 
 def build_app() -> typer.Typer:
@@ -15,6 +16,7 @@ def build_app() -> typer.Typer:
     )
     app.callback()(lambda: None)
     app.command()(prepare)
+    app.command()(show)
     return app
 
 

@@ -57,8 +57,6 @@ class Scene:
 def select(poses: LiftedPoses, first: int | None, last: int | None, people: Sequence[int]) -> LiftedPoses:
     """The rows from frame `first` to frame `last` inclusive, of `people` or else of everybody."""
     frames, ids = poses.frame_ids, poses.track_ids
-    if not len(frames):
-        raise InputError('nobody is in any frame, so there is nothing to draw')
     if absent := [person for person in people if person not in ids]:
         raise InputError(f'there is no person {absent[0]}; the ids run from {ids.min()} to {ids.max()}')
     chosen = np.isin(ids, people) if len(people) else np.ones(len(ids), bool)
@@ -66,9 +64,8 @@ def select(poses: LiftedPoses, first: int | None, last: int | None, people: Sequ
     chosen &= (frames >= (start if first is None else first)) & (frames <= (end if last is None else last))
     if not chosen.any():
         raise InputError(f'nobody is in the chosen frames; people appear from frame {start} to frame {end}')
-    if chosen.all():
-        return poses
-    rows = {name: value[chosen] for name, value in vars(poses).items() if isinstance(value, np.ndarray)}
+    order = np.flatnonzero(chosen)[frames[chosen].argsort(kind='stable')]
+    rows = {name: value[order] for name, value in vars(poses).items() if isinstance(value, np.ndarray)}
     return replace(poses, **rows)  # type: ignore[arg-type]
 
 
@@ -89,10 +86,8 @@ def arrange(
 
     inputs = present = None
     across = np.zeros(len(frame_of_row))
-    if poses.keypoints_2d is not None and poses.layout_2d is not None:
-        present = np.isfinite(poses.keypoints_2d).all(-1)
-        if poses.scores_2d is not None:
-            present &= poses.scores_2d > 0
+    if poses.keypoints_2d is not None and poses.scores_2d is not None and poses.layout_2d is not None:
+        present = poses.scores_2d > 0
         pixels = np.where(present[..., None], poses.keypoints_2d, np.float32(0))
         _check_range(pixels, poses)
         boxes = _boxes(pixels, present[..., None], starts, rate * _FOLLOW_2D).astype(np.float32)
@@ -115,8 +110,8 @@ def _check_range(points: np.ndarray, poses: LiftedPoses) -> None:
     if not usable.all():
         row = usable.argmin()
         raise InputError(
-            f'person {poses.track_ids[row]} in frame {poses.frame_ids[row]} has a coordinate that is '
-            f'not a number or is beyond {_FARTHEST:,.0f}'
+            f'person {poses.track_ids[row]} in frame {poses.frame_ids[row]} has a coordinate '
+            f'beyond {_FARTHEST:,.0f}'
         )
 
 

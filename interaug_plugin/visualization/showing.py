@@ -44,7 +44,8 @@ def show(
     if not (isfinite(azimuth) and abs(elevation) <= 90):
         raise InputError('the azimuth must be a number of degrees, and the elevation one from -90 to 90')
 
-    scene = arrange(select(poses, first, last, people), azimuth, elevation, steady=suffix != '.png')
+    chosen = select(poses.validated(), first, last, people)
+    scene = arrange(chosen, azimuth, elevation, steady=suffix != '.png')
     if suffix == '.png':
         save_png(draw_sheet(scene, size), path)
     elif suffix == '.gif':

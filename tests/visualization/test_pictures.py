@@ -55,6 +55,10 @@ def test_people_keep_their_place_and_a_place_is_reused():
     assert x[0] == x[4] == 0
 
 
+def test_rows_may_come_in_any_order(draw):
+    assert (draw(lifted([9, 0, 4])) == draw(lifted([0, 4, 9]))).all()
+
+
 def test_a_colour_belongs_to_the_person(draw):
     alone = draw(lifted([0, 0, 1], [0, 1, 1]), first=1)
     assert len(where(alone, ORANGE[LEFT])) > 100
@@ -112,14 +116,15 @@ def test_a_single_joint_with_no_usable_input(draw):
 @pytest.mark.parametrize(
     ('poses', 'name', 'options', 'cause'),
     [
-        (lifted([]), 'a.mp4', {}, 'nobody is in any frame'),
+        (lifted([]), 'a.mp4', {}, 'no poses'),
         (lifted([3, 9]), 'a.png', {'first': 5, 'last': 5}, 'from frame 3 to frame 9'),
         (lifted([0]), 'a.png', {'people': [4]}, 'no person 4'),
         (lifted([0]), 'a.avi', {}, r'a\.avi.*\.png, \.gif, \.mp4, \.html'),
         (lifted([0]), 'a.png', {'size': 10**6}, 'size'),
         (lifted([0]), 'a.html', {'azimuth': float('nan')}, 'azimuth'),
         (lifted([0, 1, 10**12]), 'a.mp4', {}, 'choose fewer frames'),
-        (replace(lifted([5]), keypoints_3d=POSE[None] * np.nan), 'a.gif', {}, 'person 0 in frame 5'),
+        (replace(lifted([5]), keypoints_3d=POSE[None] * np.nan), 'a.gif', {}, 'frame 5, person 0'),
+        (replace(lifted([5]), keypoints_3d=POSE[None] * 1e30), 'a.gif', {}, 'person 0 in frame 5'),
     ],
 )
 def test_refusals_name_the_cause_and_write_nothing(tmp_path, poses, name, options, cause):

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import av
+import pytest
+from PIL import Image
+
+from interaug_plugin.cli import main
+from interaug_plugin.formats.lifted_files import write_lifted
+from interaug_plugin.visualization.style import LEFT, PEOPLE
+from tests.visualization.bodies import lifted, where
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ('walk.npz', 'walk.json'):
+        write_lifted(name, lifted([frame // 2 for frame in range(20, 40)], [0, 1] * 10))
+    Path('cut.npz').write_bytes(Path('walk.npz').read_bytes()[:300])
+
+    def run(arguments):
+        monkeypatch.setattr('sys.argv', ['interaug', 'show', *arguments.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ('frames', 'count'),
+    [(':', 10), ('12', 1), ('12:14', 3), ('12-14', 3), ('17:', 3), (':11', 2), ('0:99', 10)],
+)
+def test_frames_are_chosen_by_number(run, frames, count):
+    assert run(f'walk.npz -o out.mp4 --size 120 --frames {frames}') == (0, 'Wrote out.mp4\n', '')
+    with av.open('out.mp4') as file:
+        assert len(list(file.decode(video=0))) == count
+
+
+def test_one_person_in_one_frame(run):
+    assert run('walk.json -o new/out.png --frames 15 --person 1')[0] == 0
+    picture = Image.open('new/out.png')
+    assert picture.size == (960, 480)
+    assert [len(where(picture, shades[LEFT])) > 0 for shades in PEOPLE[:2]] == [False, True]
+
+
+def test_the_page_is_named_after_the_input(run):
+    assert run('walk.npz -o out.html')[0] == 0
+    assert '<title>walk.npz</title>' in Path('out.html').read_text('utf-8')
+
+
+@pytest.mark.parametrize(
+    ('arguments', 'cause'),
+    [
+        ('absent.npz -o out.png', 'absent.npz does not exist'),
+        ('cut.npz -o out.png', 'cut.npz'),
+        ('walk.npz -o out.jpg', '.png'),
+        ('walk.npz -o out.png --frames 14:12', 'rising range'),
+        ('walk.npz -o out.png --frames 2s', "'2s'"),
+        ('walk.npz -o out.png --frames 3', 'from frame 10 to frame 19'),
+    ],
+)
+def test_bad_input_gets_one_line(run, arguments, cause):
+    code, _, err = run(arguments)
+    assert code == 1 and cause in err and err.count('\n') == 1
+    assert not list(Path().glob('*out*'))
