@@ -1,5 +1,7 @@
 """Lift 2D human keypoints to 3D. Importing this mends MMPose and registers every component."""
 
-from . import host  # noqa: F401
+from . import host  # isort: skip  # before anything imports MMPose
+from . import codecs, datasets, engine, evaluation, models
 
 __version__ = '0.1.0'
+__all__ = ['codecs', 'datasets', 'engine', 'evaluation', 'host', 'models']

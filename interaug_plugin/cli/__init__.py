@@ -4,6 +4,7 @@ import typer
 
 from .prepare import prepare
 from .reporting import user_errors
+from .runs import PASS_THROUGH, test, train
 from .show import show
 
 
@@ -15,6 +16,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(lambda: None)
+    app.command(context_settings=PASS_THROUGH)(train)
+    app.command(context_settings=PASS_THROUGH)(test)
     app.command()(prepare)
     app.command()(show)
     return app

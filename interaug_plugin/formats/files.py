@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,7 +16,16 @@ from ..errors import InputError, MissingDataError
 
 PathLike = str | os.PathLike[str]
 
-_DAMAGE = (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error, pickle.UnpicklingError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    NotImplementedError,
+    tokenize.TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+    pickle.UnpicklingError,
+)
 
 
 def require_file(path: PathLike, origin: str = '') -> Path:

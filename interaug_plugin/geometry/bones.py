@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import torch
 from torch import Tensor
 
 from .skeleton import Skeleton
@@ -40,6 +41,22 @@ def with_bone_lengths(points: Tensor, lengths: Tensor, skeleton: Skeleton) -> Te
 def root_of(points: Tensor, skeleton: Skeleton) -> Tensor:
     """(..., J, C) to (..., 1, C)."""
     return points[..., skeleton.root : skeleton.root + 1, :]
+
+
+def with_root(poses: Tensor, skeleton: Skeleton) -> Tensor:
+    """Root-relative poses (B, J, 3), from poses that hold the root anywhere or leave it out."""
+    if poses.shape[1] == len(skeleton):
+        return poses - root_of(poses, skeleton)
+    return torch.cat(
+        [poses[:, : skeleton.root], torch.zeros_like(poses[:, :1]), poses[:, skeleton.root :]], 1
+    )
+
+
+def body_size(points: Tensor, skeleton: Skeleton) -> Tensor:
+    """The summed length (...,) of the bones of (..., J, 3), without those on which rigs disagree most."""
+    disputed = ('_hip', '_shoulder', 'head', 'head_top')
+    counted = tuple(float(not joint.endswith(disputed)) for joint in skeleton.joints)
+    return (bone_lengths(points, skeleton) * constant(counted, points)).sum(-1)
 
 
 def body_height(points: Tensor, skeleton: Skeleton) -> Tensor:

@@ -63,6 +63,15 @@ def normal(shape: Sequence[int], like: Tensor) -> Tensor:
     return _reverse_axes(torch.randn(tuple(shape)[::-1], device=like.device))
 
 
+def chance(probability: float | Tensor, shape: Sequence[int], like: Tensor) -> Tensor:
+    return uniform(shape, like) < probability
+
+
+def where(chosen: Tensor, values: Tensor, otherwise: Tensor | float) -> Tensor:
+    """`torch.where`, with the axes of `chosen` lined up with the first axes of `values`, not the last."""
+    return torch.where(chosen[(..., *[None] * (values.ndim - chosen.ndim))], values, otherwise)
+
+
 def dot(a: Tensor, b: Tensor) -> Tensor:
     first, *others = (a * b).unbind(-1)
     return sum(others, first)

@@ -1,0 +1,45 @@
+"""`interaug train` and `interaug test`: MMPose's own tools, with clear errors and packaged configs."""
+
+import runpy
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import mmpose
+import typer
+
+from ..errors import MissingDataError
+from .reporting import user_errors
+
+PASS_THROUGH = {'allow_extra_args': True, 'ignore_unknown_options': True, 'help_option_names': []}
+
+_PACKAGE = Path(__file__).parents[1]
+_CONFIGS = _PACKAGE / 'configs' if (_PACKAGE / 'configs').exists() else _PACKAGE.parent / 'configs'
+
+
+def find_config(name: str) -> Path:
+    """A path, or the name of a packaged config."""
+    for path in (Path(name), _CONFIGS / f'{Path(name).name.removesuffix(".py")}.py'):
+        if path.is_file():
+            return path
+    packaged = ', '.join(sorted(path.stem for path in _CONFIGS.glob('*.py')))
+    raise MissingDataError(f'the config {name} does not exist; the packaged ones are {packaged}')
+
+
+def run_mmpose_tool(tool: str, arguments: Sequence[str]) -> None:
+    script, arguments = Path(mmpose.__file__).parent / '.mim' / 'tools' / f'{tool}.py', list(arguments)
+    with user_errors():
+        if arguments and not arguments[0].startswith('-'):
+            arguments[0] = str(find_config(arguments[0]))
+        sys.argv = [tool, *arguments]
+        runpy.run_path(str(script), run_name='__main__')
+
+
+def train(context: typer.Context) -> None:
+    """Train CONFIG, a file or the name of a packaged config, with MMPose's flags."""
+    run_mmpose_tool('train', context.args)
+
+
+def test(context: typer.Context) -> None:
+    """Test CONFIG CHECKPOINT, with MMPose's flags."""
+    run_mmpose_tool('test', context.args)

@@ -1,0 +1,8 @@
+"""Codecs: pixels to a network's input, and its output to metres."""
+
+from .base import Encoded, LiftingCodec
+from .image_width import ImageWidthCodec
+from .rays import RayCodec
+from .standardized import StandardizedCodec
+
+__all__ = ['Encoded', 'ImageWidthCodec', 'LiftingCodec', 'RayCodec', 'StandardizedCodec']

@@ -1,0 +1,31 @@
+"""The InterAug paper's input: pixels over the image's width."""
+
+import torch
+from mmpose.registry import KEYPOINT_CODECS
+
+from ..geometry.camera import per_point
+from ..geometry.keypoints import cameras_for, centroid, fill_in_time, visibility
+from ..geometry.layouts import SkeletonSpec
+from ..geometry.windows import PoseBatch
+from .base import Encoded, LiftingCodec, to_channels
+
+_WIDTH_OVER_FOCAL = 0.87  # Human3.6M's, for footage of unknown size
+
+
+@KEYPOINT_CODECS.register_module()
+class ImageWidthCodec(LiftingCodec):
+    """The image's centre is 0, and its left and right edges are -1 and 1."""
+
+    def __init__(self, skeleton: SkeletonSpec = 'h36m') -> None:
+        super().__init__(skeleton)
+
+    def encode_batch(self, batch: PoseBatch) -> Encoded:
+        batch = batch.in_layout(self.layout, estimate=True)
+        keypoints, shown = fill_in_time(batch.keypoints, visibility(batch.scores))
+        keypoints = keypoints.addcmul(1 - shown[..., None], centroid(keypoints, shown))
+        aimed, size = cameras_for(batch.cameras, keypoints[:, batch.target], shown[:, 0]), batch.cameras.size
+        centre = torch.where(size > 0, size / 2, aimed.centre)
+        width = torch.where(size > 0, size, aimed.focal * _WIDTH_OVER_FOCAL)[:, :1]
+        return Encoded(
+            to_channels((keypoints - per_point(centre, keypoints)) * per_point(2 / width, keypoints))
+        )

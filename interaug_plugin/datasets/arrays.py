@@ -1,0 +1,188 @@
+"""The data set behind all of ours: a few tensors and an index, served a batch at a time."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from mmengine.dataset import Compose
+from mmengine.logging import MessageHub
+from mmpose.registry import TRANSFORMS
+from torch import Tensor
+
+from ..errors import InputError
+from ..formats.mmpose_samples import Sample, batch_to_samples
+from ..formats.sequences import PoseSequences
+from ..geometry.windows import PoseBatch, Window
+from ..registry import build
+from ..synthesis.augmentation import Augmentation
+from ..synthesis.views import RandomView
+from .interaug import InterAug
+from .windows import WindowSource, to_device
+
+Pipeline = Sequence[Mapping[str, Any]]
+
+
+class ArrayDataset(torch.utils.data.Dataset):
+    """One window for each frame of `sequences`, with the ends of a sequence repeated.
+
+    Our transforms run on whole batches. From the first of MMPose's on, the pipeline runs on each sample,
+    and the data set then feeds a stock model.
+
+    Args:
+        description: What the data is, printed with every score.
+        window: `Window`'s options. By default a `BatchedPoseLifter`'s own, or else single frames.
+        include, exclude: Regular expressions that choose sequences by name.
+        every_nth_take: Keep only that share of the motion, with all its views.
+        stride: Lift only every nth frame. The others still serve as context.
+    """
+
+    def __init__(
+        self,
+        sequences: PoseSequences,
+        description: str,
+        pipeline: Pipeline = (),
+        window: Mapping[str, Any] | None = None,
+        include: str = '',
+        exclude: str | None = None,
+        every_nth_take: int = 1,
+        stride: int = 1,
+        labels: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        if min(every_nth_take, stride) < 1:
+            raise InputError('every_nth_take and stride must be at least 1')
+        self.sequences = sequences = _choose(sequences, include, exclude, every_nth_take)
+        self.window, self._window_is_set = Window(**(window or {})), window is not None
+        valid = sequences.annotations.get('valid')
+        self._targets = (torch.arange(len(sequences)) if valid is None else valid.nonzero()[:, 0])[::stride]
+        if not len(self._targets):
+            raise InputError(f'{description}: no frame is marked valid')
+        self._real = WindowSource(sequences, torch.device('cpu'))
+        self._build_pipeline(pipeline)
+        self._synthetic: WindowSource | None = None
+        self._synthetic_seed: int | None = None
+        skeleton = sequences.skeleton
+        self.metainfo = {  # plain values only, since checkpoints hold it
+            'dataset_name': skeleton.name,
+            'description': description,
+            'skeleton': skeleton.to_dict(),
+            'num_keypoints': len(skeleton),
+            'keypoint_id2name': dict(enumerate(skeleton.joints)),
+            'flip_indices': list(skeleton.mirror),
+            'skeleton_links': [list(link) for link in skeleton.links],
+            'labels': {name: list(values) for name, values in (labels or {}).items()},
+        }
+
+    def _build_pipeline(self, pipeline: Pipeline) -> None:
+        self.augmentations: list[Augmentation] = []
+        self.interaug: InterAug | None = None
+        steps, filmed = list(pipeline), self.sequences.keypoints is not None
+        changed_2d = None
+        while steps and issubclass(TRANSFORMS.get(steps[0]['type']) or object, Augmentation | InterAug):
+            step = build(
+                TRANSFORMS, steps.pop(0), 'a transform', skeleton=self.sequences.skeleton, batched=True
+            )
+            name = type(step).__name__
+            if (isinstance(step, InterAug) or step.needs_3d) and self.sequences.points is None:
+                raise InputError(f'{name} needs 3D poses, and this data set is 2D only')
+            if isinstance(step, InterAug):
+                if step.ratio:
+                    self.interaug, self._synthetic_set = step, step.synthetic_set(self.sequences)
+                continue
+            if step.needs_3d and changed_2d:
+                raise InputError(f'{name} projects the 3D anew, so it must come before {changed_2d}')
+            filmed |= isinstance(step, RandomView) and step.prob == 1
+            if step.changes_2d:
+                if not filmed:
+                    break
+                changed_2d = name
+            self.augmentations.append(step)
+        if not filmed:
+            raise InputError(
+                'motion capture has no camera: put RandomView in the pipeline, before any 2D step'
+            )
+        self._per_sample = Compose(steps) if steps else None
+
+    def prepare_for(self, window: Window, device: torch.device) -> None:
+        """Serve a model's window, from its device."""
+        if self._window_is_set and window != self.window:
+            raise InputError(
+                f"the data set's {self.window} is not the model's {window}; set only the model's"
+            )
+        self.window, self._real = window, WindowSource(self.sequences, device)
+        self._synthetic = self._synthetic_seed = None
+
+    def __len__(self) -> int:
+        return len(self._targets) + (round(len(self._targets) * self.interaug.ratio) if self.interaug else 0)
+
+    def __getitem__(self, index: int) -> PoseBatch | Sample:
+        return self.__getitems__([range(len(self))[index]])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list:
+        """One `PoseBatch` in a list, which MMEngine's collate passes through, or MMPose's samples."""
+        batch = self.batch(torch.tensor(indices))
+        if self._per_sample is None:
+            return [batch]
+        return [self._per_sample(sample) for sample in self._samples(batch)]
+
+    def batch(self, indices: Tensor) -> PoseBatch:
+        """The real windows come first, then the synthetic ones."""
+        real = len(self._targets)
+        if self.interaug is None:
+            batch = self._gather(self._real, self._targets[indices])
+        else:
+            synthetic, is_real = self.synthetic(), indices < real
+            rows = self._targets[indices[is_real]], (indices[~is_real] - real) % len(synthetic)
+            batch = PoseBatch.cat(list(map(self._gather, (self._real, synthetic), rows)))
+        if self.augmentations:
+            batch = batch.column_major()
+        for augmentation in self.augmentations:
+            batch = augmentation.apply(batch)
+        return batch.projected()
+
+    def synthetic(self) -> WindowSource:
+        """Made on first use, from the run's seed and epoch, so that a resumed run sees the same poses."""
+        assert self.interaug is not None
+        run = MessageHub.get_current_instance()
+        seed = hash((run.get_info('seed', 0), run.get_info('epoch', 0) * self.interaug.fresh))
+        if self._synthetic is None or seed != self._synthetic_seed:
+            self._synthetic = None  # free the old before making the new
+            poses = max(1, round(self._synthetic_set.real_poses * self.interaug.ratio))
+            sequences = self._synthetic_set.generate(poses, torch.Generator().manual_seed(seed))
+            self._synthetic, self._synthetic_seed = WindowSource(sequences, self._real.device), seed
+        return self._synthetic
+
+    def _gather(self, source: WindowSource, rows: Tensor) -> PoseBatch:
+        rows = to_device(rows, source.device)
+        owners, fps = source.locate(rows)
+        offsets = self.window.offsets(fps)
+        for augmentation in self.augmentations:
+            offsets = augmentation.retime(offsets)
+        return source.gather(rows, owners, offsets, self.window.target)
+
+    def _samples(self, batch: PoseBatch) -> list[Sample]:
+        paths = [str(frame) for frame in range(self.window.seq_len)]  # they tell adapters which is the target
+        shared = {'img_paths': paths, 'target_img_path': [paths[batch.target]]}
+        shared['flip_indices'] = self.metainfo['flip_indices']
+        return [
+            sample
+            | shared
+            | {'annotations': {name: values[row] for name, values in batch.annotations.items()}}
+            for row, sample in enumerate(batch_to_samples(batch, [batch.target]))
+        ]
+
+
+def _choose(
+    sequences: PoseSequences, include: str, exclude: str | None, every_nth_take: int
+) -> PoseSequences:
+    chosen = torch.tensor(
+        [
+            bool(re.search(include, name)) and not (exclude and re.search(exclude, name))
+            for name in sequences.names
+        ]
+    )
+    takes = torch.arange(len(chosen)) if sequences.takes is None else sequences.takes
+    chosen &= torch.isin(takes, takes[chosen].unique()[::every_nth_take])
+    if not chosen.any():
+        raise InputError(f'include and exclude leave no sequence; the names are like {sequences.names[0]}')
+    return sequences if chosen.all() else sequences.select(chosen)

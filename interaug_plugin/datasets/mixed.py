@@ -1,0 +1,51 @@
+"""Labelled and 2D-only data in every batch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from mmpose.registry import DATASETS
+from torch import Tensor
+
+from ..errors import InputError
+from ..geometry.windows import PoseBatch, Window
+from ..registry import build_as
+from .arrays import ArrayDataset
+
+
+@DATASETS.register_module()
+class MixedDataset(torch.utils.data.Dataset):
+    """Half of each batch from `labelled`, and half drawn at random from `unlabelled`. Joints match by name.
+
+    An epoch shows as many labelled windows as there are.
+    """
+
+    def __init__(self, labelled: Mapping[str, Any], unlabelled: Mapping[str, Any]) -> None:
+        self.labelled, self.unlabelled = (
+            build_as(ArrayDataset, DATASETS, cfg, 'a part of a MixedDataset')
+            for cfg in (labelled, unlabelled)
+        )
+        known, seen = self.labelled.sequences, self.unlabelled.sequences
+        if known.points is None:
+            raise InputError("a MixedDataset's `labelled` part needs 3D poses")
+        if not set(known.skeleton.joints) & set(seen.skeleton.joints):
+            raise InputError(
+                f'skeletons {known.skeleton.name!r} and {seen.skeleton.name!r} share no joint name'
+            )
+        self.metainfo = self.labelled.metainfo
+
+    def prepare_for(self, window: Window, device: torch.device) -> None:
+        self.labelled.prepare_for(window, device)
+        self.unlabelled.prepare_for(window, device)
+
+    def __len__(self) -> int:
+        return 2 * len(self.labelled)
+
+    def __getitems__(self, indices: Sequence[int]) -> list[PoseBatch]:
+        return [self.batch(torch.tensor(indices))]
+
+    def batch(self, indices: Tensor) -> PoseBatch:
+        half = len(indices) // 2
+        known = self.labelled.batch(indices[half:] % len(self.labelled))
+        seen = self.unlabelled.batch(torch.randint(len(self.unlabelled), (half,)))
+        return PoseBatch.cat([known, seen.without_3d(known.skeleton)])

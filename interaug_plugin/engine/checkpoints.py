@@ -1,0 +1,72 @@
+"""Checkpoints that survive a kill or a full disk, and that hold only plain data."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.dist import is_main_process
+from mmengine.hooks import CheckpointHook
+from mmengine.runner import Runner, find_latest_checkpoint
+from mmpose.registry import HOOKS
+
+from ..errors import InputError, TrainingError
+from ..formats.files import atomic_write
+from ..models.checkpoint import read_weights
+from ..models.description import STATE_KEY
+from .device import model_of
+
+
+@HOOKS.register_module()
+class SafeCheckpointHook(CheckpointHook):
+    """MMEngine's hook and options. An old checkpoint goes only once the new one is whole on the disk."""
+
+    def before_run(self, runner: Runner) -> None:
+        path = runner._load_from or (runner._resume and find_latest_checkpoint(runner.work_dir))
+        if path and '://' not in str(path) and STATE_KEY in model_of(runner).state_dict():
+            self._check_fit(runner, path)
+
+    @staticmethod
+    def _check_fit(runner: Runner, path: str) -> None:
+        """MMEngine only warns of weights that do not fit, and would go on to score random ones."""
+        found, needed = read_weights(path), model_of(runner).state_dict()
+        wrong = [name for name in needed if name not in found or found[name].shape != needed[name].shape]
+        wrong = [name for name in (*wrong, *(found.keys() - needed.keys())) if name != STATE_KEY]
+        fine_tuning = not runner._resume and not isinstance(runner._train_loop, dict | None)
+        if wrong and not fine_tuning:
+            raise InputError(
+                f'{path} was trained with another config: {len(wrong)} weights differ, such as {wrong[0]}'
+            )
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
+        checkpoint.get('meta', {}).pop('config', None)  # resuming would execute it
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
+        hub = checkpoint['message_hub']
+        hub['log_scalars'] = {}  # the logs hold them, and they are objects that a safe loader refuses
+        hub['resumed_keys'] = dict.fromkeys(hub['runtime_info'], True)
+
+    def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict[str, Any]) -> None:
+        if not all(weights.isfinite().all() for weights in runner.model.state_dict().values()):
+            raise TrainingError('the weights became NaN or infinite, so the last good checkpoint is kept')
+        path = Path(self.out_dir, self.filename_tmpl.format(step))
+        self.last_ckpt, outdated = str(path), set()
+        if self.max_keep_ckpts > 0 and step not in self.keep_ckpt_ids:
+            outdated = set(self.keep_ckpt_ids)
+            self.keep_ckpt_ids.append(step)
+            outdated -= set(self.keep_ckpt_ids)
+            runner.message_hub.update_info('keep_ckpt_ids', list(self.keep_ckpt_ids))
+        if not is_main_process():
+            return
+        for leftover in path.parent.glob('.*.partial.pth'):  # of a run that was killed while it saved
+            leftover.unlink()
+        try:
+            with atomic_write(path) as temporary:
+                options = self.save_optimizer, self.save_param_scheduler, meta, self.by_epoch
+                runner.save_checkpoint(str(path.parent), temporary.name, None, *options)
+            with atomic_write(Path(runner.work_dir, 'last_checkpoint')) as temporary:
+                temporary.write_text(str(path))
+        except OSError as error:
+            raise TrainingError(
+                f'cannot write {path} ({error.strerror}); the last good checkpoint is kept'
+            ) from error
+        for old in outdated:
+            path.with_name(self.filename_tmpl.format(old)).unlink(missing_ok=True)

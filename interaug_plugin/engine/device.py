@@ -1,0 +1,59 @@
+"""Putting the data beside the model, and the settings that suit their device."""
+
+import torch
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+from torch.utils._triton import has_triton
+from torch.utils.data import DataLoader
+
+from ..datasets import ArrayDataset, MixedDataset
+from ..errors import InputError
+from ..models import BatchedPoseLifter
+from ..models.heads.base import Network
+
+
+def model_of(runner: Runner) -> torch.nn.Module:
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model
+
+
+def device_of(model: torch.nn.Module) -> torch.device:
+    return next(model.parameters()).device
+
+
+def attach_data(runner: Runner, loader: DataLoader, loop: str) -> BatchedPoseLifter:
+    model = model_of(runner)
+    if not isinstance(model, BatchedPoseLifter) or not isinstance(
+        loader.dataset, ArrayDataset | MixedDataset
+    ):
+        raise InputError(
+            f"{loop} needs a BatchedPoseLifter and one of interaug's data sets, not {type(model).__name__} and "
+            f"{type(loader.dataset).__name__}; a stock model or data set takes MMEngine's own loops"
+        )
+    loader.dataset.prepare_for(model.window, device_of(model))
+    return model
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == 'cuda':
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
+
+
+def can_compile_well(device: torch.device) -> bool:
+    return device.type == 'cuda' and has_triton()
+
+
+def compile_networks(model: torch.nn.Module, cuda_graphs: bool) -> None:
+    for module in model.modules():
+        if isinstance(module, Network):
+            module.compile(mode='reduce-overhead' if cuda_graphs else None, dynamic=False)
+
+
+def seed_generators(device: torch.device, *key: int) -> None:
+    """`torch.manual_seed`, without its cost for each device that is absent."""
+    seed = hash(key)
+    torch.default_generator.manual_seed(seed)
+    if device.type == 'cuda':
+        torch.cuda.manual_seed(seed)
+    elif device.type == 'mps':
+        torch.mps.manual_seed(seed)

@@ -1,0 +1,114 @@
+"""A training loop that resumes at any step and does not wait for the GPU between log lines."""
+
+import math
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import torch
+from mmengine.hooks import LoggerHook
+from mmengine.runner import EpochBasedTrainLoop, Runner
+from mmpose.registry import LOOPS
+from torch import Tensor
+
+from ..errors import InputError, TrainingError
+from ..models import BatchedPoseLifter
+from .device import (
+    attach_data,
+    can_compile_well,
+    compile_networks,
+    device_of,
+    has_fast_bfloat16,
+    seed_generators,
+)
+
+_STATISTICS_WINDOWS = 16_384
+_HISTORY = 1000  # MMEngine copies each scalar's whole history at every step
+
+
+@LOOPS.register_module()
+class BatchedTrainLoop(EpochBasedTrainLoop):
+    """Every step's randomness follows from the seed, the rank and the step's number.
+
+    Args:
+        max_iters: Train for this many steps in place of `max_epochs`.
+        bfloat16: For the network's inner layers. By default, where the device has it in hardware.
+        compile: Use `torch.compile`, with CUDA graphs in a single process. By default, on CUDA.
+    """
+
+    def __init__(
+        self,
+        runner: Runner,
+        dataloader: Any,
+        max_epochs: int = 1,
+        max_iters: int | None = None,
+        val_interval: int = 1,
+        val_begin: int = 1,
+        bfloat16: bool | None = None,
+        compile: bool | None = None,
+    ) -> None:
+        super().__init__(runner, dataloader, max_epochs, val_begin, val_interval)
+        if not len(self.dataloader):
+            raise InputError(f'the {len(self.dataloader.dataset)} training windows do not fill one batch')
+        if max_iters is not None:
+            self._max_iters, self._max_epochs = max_iters, math.ceil(max_iters / len(self.dataloader))
+        self._model: BatchedPoseLifter = attach_data(runner, self.dataloader, type(self).__name__)
+        self._device = device_of(self._model)
+        self._model.bfloat16 = has_fast_bfloat16(self._device) if bfloat16 is None else bfloat16
+        self._compiled = can_compile_well(self._device) if compile is None else compile
+        if self._compiled:
+            compile_networks(self._model, cuda_graphs=self._device.type == 'cuda' and not runner.distributed)
+        self._log_interval = min((h.interval for h in runner.hooks if isinstance(h, LoggerHook)), default=100)
+        self._losses: list[Mapping[str, Tensor]] = []
+
+    def run(self) -> torch.nn.Module:
+        # A checkpoint from the last step of an epoch, or of a shorter run, may disagree with its step.
+        self._epoch = self._iter // len(self.dataloader)
+        self.stop_training = self._iter >= self._max_iters
+        self.runner.message_hub.update_info_dict({'seed': self.runner.seed, 'epoch': self._epoch})
+        seed_generators(self._device, self.runner.seed)  # the same on every rank
+        dataset = self.dataloader.dataset
+        sample = torch.randint(len(dataset), (min(_STATISTICS_WINDOWS, 4 * len(dataset)),))
+        self._model.codec.fit(lambda: dataset.batch(sample))
+        return super().run()
+
+    def run_epoch(self) -> None:
+        self.runner.call_hook('before_train_epoch')
+        self.runner.model.train()
+        steps, dataset = len(self.dataloader), self.dataloader.dataset
+        done = self._iter - self._epoch * steps
+        batches = islice(
+            enumerate(self.dataloader.batch_sampler), done, self._max_iters - self._epoch * steps
+        )
+        for index, indices in batches:
+            seed_generators(self._device, self.runner.seed, self.runner.rank, self._iter)
+            self.run_iter(index, dataset.__getitems__(indices))
+        self.runner.call_hook('after_train_epoch')
+        self._epoch += 1
+
+    def run_iter(self, idx: int, data_batch: Any) -> None:
+        runner = self.runner
+        runner.call_hook('before_train_iter', batch_idx=idx, data_batch=data_batch)
+        if self._compiled:
+            torch.compiler.cudagraph_mark_step_begin()
+        losses = runner.model.train_step(data_batch, optim_wrapper=runner.optim_wrapper)
+        self._losses.append({name: value.detach() for name, value in losses.items()})
+        last = idx + 1 == len(self.dataloader) or self._iter + 1 == self._max_iters
+        outputs = self._mean_losses() if last or (idx + 1) % self._log_interval == 0 else None
+        runner.call_hook('after_train_iter', batch_idx=idx, data_batch=data_batch, outputs=outputs)
+        self._iter += 1
+
+    def _mean_losses(self) -> dict[str, float]:
+        means = {
+            name: float(torch.stack([step[name] for step in self._losses if name in step]).mean())
+            for name in self._losses[-1]
+        }
+        self._losses.clear()
+        if not all(map(math.isfinite, means.values())):
+            raise TrainingError(
+                f'the loss became NaN or infinite by step {self._iter + 1}, so training stopped and the last '
+                'good checkpoint is kept; try a lower learning rate'
+            )
+        for history in self.runner.message_hub.log_scalars.values():
+            history.max_length = _HISTORY
+        return means

@@ -1,0 +1,190 @@
+"""Metrics that take our batches or a stock model's samples, and keep a readable report."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.dist import all_gather_object
+from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
+from mmpose.registry import METRICS
+from torch import Tensor
+
+from ..errors import InputError
+from ..geometry.layouts import as_skeleton
+from ..geometry.skeleton import Skeleton
+from .errors import auc, joint_errors, pck, procrustes_errors, scale_aligned_errors
+from .protocols import PROTOCOLS, Protocol, protocol_named
+from .report import Report
+
+Columns = dict[str, Tensor]  # each (N, ...)
+_MOST_GROUPS = 30  # a stand-in may name every clip as an action of its own
+
+
+class PoseMetric(BaseMetric):
+    """Pools frames from every process, scores them, and logs the `report`."""
+
+    report: Report
+    needs = ('prediction', 'truth')
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        outputs = data_samples[0] if 'prediction' in data_samples[0] else _stack_stock_samples(data_samples)
+        columns = {name: values for name, values in outputs.items() if isinstance(values, Tensor)}
+        columns |= outputs['annotations'] | outputs.get('reprojection', {})
+        if missing := [name for name in self.needs if name not in columns]:
+            raise InputError(f'{type(self).__name__} needs {", ".join(missing)}: {self._where_from}')
+        self.results.append({name: values.cpu() for name, values in columns.items()})
+
+    _where_from = 'test on 3D data whose joints the model predicts'
+
+    def evaluate(self, size: int) -> dict[str, float]:
+        # MMEngine's own gathering would count batches as samples.
+        batches = [batch for part in all_gather_object(self.results) for batch in part]
+        self.results = []
+        return {f'{self.prefix}/{name}': score for name, score in self.compute_metrics(batches).items()}
+
+    def compute_metrics(self, results: list[Columns]) -> dict[str, float]:
+        columns = {name: torch.cat([batch[name] for batch in results]) for name in results[0]}
+        if not columns['prediction'].isfinite().all():
+            raise InputError('the model predicts NaN or infinity, so it cannot be scored')
+        protocol, rows = self.score(columns)
+        self.report = Report(
+            self._meta.get('description', self._meta.get('dataset_name', '')), protocol, rows
+        )
+        print_log(f'\n{self.report}', 'current')
+        return {name: score for name, score in rows['all'].items() if name != 'frames'}
+
+    def score(self, columns: Columns) -> tuple[str, dict[str, dict[str, float]]]:
+        raise NotImplementedError
+
+    @property
+    def _meta(self) -> dict[str, Any]:
+        return self.dataset_meta or {}
+
+    @property
+    def _skeleton(self) -> Skeleton:
+        return as_skeleton(self._meta.get('skeleton', 'h36m'))
+
+    def _by_group(self, columns: Columns, summarize: Callable[[Any], dict[str, float]]) -> dict:
+        """The total, and a row for each group that has frames."""
+        rows = {'all': summarize(slice(None))}
+        for kind, names in self._meta.get('labels', {}).items():
+            if kind in columns and len(names) <= _MOST_GROUPS:
+                groups = {name: columns[kind] == index for index, name in enumerate(names)}
+                rows |= {
+                    f'{kind}: {name}': summarize(chosen) for name, chosen in groups.items() if chosen.any()
+                }
+        return rows
+
+
+def _stack_stock_samples(samples: Sequence[dict]) -> dict[str, Any]:
+    def stack(field: str, key: str) -> Tensor:
+        poses = np.stack([sample[field][key] for sample in samples])
+        return torch.from_numpy(poses).float().flatten(0, -3)
+
+    names = samples[0].get('annotations', {})
+    return {
+        'prediction': stack('pred_instances', 'keypoints'),
+        'truth': stack('gt_instances', 'lifting_target'),
+        'annotations': {
+            name: torch.stack([sample['annotations'][name] for sample in samples]) for name in names
+        },
+    }
+
+
+@METRICS.register_module()
+class Human36mMetric(PoseMetric):
+    """MPJPE, P-MPJPE and N-MPJPE in millimetres, pooled over frames and by action, for any skeleton."""
+
+    default_prefix = 'h36m'
+
+    def score(self, columns: Columns) -> tuple[str, dict[str, dict[str, float]]]:
+        if not columns.get('has_3d', torch.tensor(True)).all():
+            raise InputError('Human36mMetric needs 3D labels; 2D-only data takes ReprojectionMetric')
+        poses, skeleton = (columns['prediction'].double(), columns['truth'].double()), self._skeleton
+        errors = {
+            'MPJPE': joint_errors(*poses, skeleton).mean(1),
+            'P-MPJPE': procrustes_errors(*poses).mean(1),
+            'N-MPJPE': scale_aligned_errors(*poses, skeleton).mean(1),
+        }
+        return f'root-aligned, {len(skeleton)} joints, mm', self._by_group(columns, _means_of(errors))
+
+
+def _means_of(errors: Columns) -> Callable[[Any], dict[str, float]]:
+    def summarize(chosen: Any) -> dict[str, float]:
+        kept = {name: values[chosen] for name, values in errors.items()}
+        return {'frames': len(next(iter(kept.values())))} | {
+            name: float(v.mean()) for name, v in kept.items()
+        }
+
+    return summarize
+
+
+@METRICS.register_module()
+class MpiInf3dhpMetric(PoseMetric):
+    """MPJPE (mm), PCK and AUC (percent) under `protocol`, by scene and activity, and the other protocols' totals.
+
+    Args:
+        pelvis_shift: For the `retargeted` protocol; its paper uses 0.2 for a model that also saw MPII.
+        joints: Score only these.
+    """
+
+    default_prefix = '3dhp'
+    needs = ('prediction', 'truth', 'universal')
+    _where_from = (
+        "test on MpiInf3dhpDataset(test_mode=True) and, with a stock model, add 'annotations' to the "
+        'meta_keys of PackPoseInputs'
+    )
+
+    def __init__(
+        self,
+        protocol: str = 'official',
+        pelvis_shift: float = 0.0,
+        joints: Sequence[str] | None = None,
+        prefix: str | None = None,
+    ) -> None:
+        super().__init__(prefix=prefix)
+        self.protocol, self.pelvis_shift, self.joints = protocol_named(protocol), pelvis_shift, joints
+        as_skeleton('3dhp').indices(joints or (), 'the list of joints to score')
+
+    def score(self, columns: Columns) -> tuple[str, dict[str, dict[str, float]]]:
+        rows = self._by_group(columns, self._summarizer(self.protocol, columns))
+        others = [protocol for protocol in PROTOCOLS.values() if protocol != self.protocol]
+        rows |= {f'protocol: {other.name}': self._summarizer(other, columns)(slice(None)) for other in others}
+        notes = [f'pelvis shift {self.pelvis_shift} when retargeting'] * bool(self.pelvis_shift)
+        notes += [f'only {len(self.joints)} joints'] if self.joints else []
+        return ', '.join([self.protocol.name, *notes]), rows
+
+    def _summarizer(self, protocol: Protocol, columns: Columns) -> Callable[[Any], dict[str, float]]:
+        skeleton, truth = self._skeleton, columns['universal' if protocol.universal else 'truth']
+        errors = protocol.errors(columns['prediction'].double(), truth.double(), skeleton, self.pelvis_shift)
+        for_mpjpe, for_pck = (
+            errors[
+                :, skeleton.indices([name for name in names if name in (self.joints or names)], protocol.name)
+            ]
+            for names in (protocol.mpjpe_joints, protocol.pck_joints)
+        )
+        return lambda chosen: {
+            'frames': len(for_pck[chosen]),
+            'MPJPE': float(for_mpjpe[chosen].mean()),
+            'PCK': pck(for_pck[chosen]),
+            'AUC': auc(for_pck[chosen]),
+        }
+
+
+@METRICS.register_module()
+class ReprojectionMetric(PoseMetric):
+    """Pixels from the keypoints to the reprojection of the `predicted` pose and, if known, the `true` one.
+
+    If the first is the lower, a learned reprojector is colluding with its lifter.
+    """
+
+    default_prefix = 'reprojection'
+    needs = ('prediction', 'predicted')
+    _where_from = 'use a BatchedPoseLifter with a ReprojectionHead'
+
+    def score(self, columns: Columns) -> tuple[str, dict[str, dict[str, float]]]:
+        kinds = ('predicted', 'true') if 'true' in columns and columns['has_3d'].all() else ('predicted',)
+        summarize = _means_of({kind: columns[kind] for kind in kinds})
+        return 'mean distance over labelled joints, pixels', {'all': summarize(slice(None))}

@@ -1,0 +1,20 @@
+"""Lifters, heads and losses."""
+
+from .backbone import IdentityBackbone
+from .heads.gated_mlp import GatedMlpLiftingHead
+from .heads.martinez import MartinezLiftingHead
+from .heads.reprojection import ReprojectionHead
+from .heads.transformer import TransformerLiftingHead
+from .lifter import BatchedPoseLifter
+from .losses import BoneSymmetryLoss, ReprojectionLoss
+
+__all__ = [
+    'BatchedPoseLifter',
+    'BoneSymmetryLoss',
+    'GatedMlpLiftingHead',
+    'IdentityBackbone',
+    'MartinezLiftingHead',
+    'ReprojectionHead',
+    'ReprojectionLoss',
+    'TransformerLiftingHead',
+]

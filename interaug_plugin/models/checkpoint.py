@@ -1,0 +1,48 @@
+"""Reading a checkpoint without running code from it."""
+
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from mmengine.runner import CheckpointLoader
+from torch import Tensor
+
+from ..errors import InputError
+from ..formats.files import PathLike, reading, require_file
+from .description import STATE_KEY, tensor_to_description
+
+SHIPPED_MODEL = Path(__file__).parents[1] / 'assets' / 'robust_lifter_mocap.safetensors'
+
+
+@CheckpointLoader.register_scheme(r'.*\.safetensors$')
+def _load_safetensors(path: PathLike, map_location: Any = None) -> dict[str, Any]:
+    return {'state_dict': safetensors.torch.load_file(path)}
+
+
+def read_weights(path: PathLike) -> dict[str, Tensor]:
+    """The state dict of a `BatchedPoseLifter`, from a training checkpoint or a safetensors file."""
+    path = require_file(path, 'tools/train.py writes checkpoints into its work directory.')
+    with reading(path):
+        try:
+            safe = path.suffix == '.safetensors'
+            checkpoint = _load_safetensors(path) if safe else torch.load(path, 'cpu', weights_only=True)
+        except pickle.UnpicklingError as error:
+            raise InputError('is not a checkpoint, or holds more than weights and plain data') from error
+        except (RuntimeError, LookupError, zipfile.BadZipFile, safetensors.SafetensorError) as error:
+            raise InputError('is damaged, truncated or not a checkpoint') from error
+        weights = checkpoint.get('state_dict', checkpoint) if isinstance(checkpoint, dict) else None
+        if not isinstance(weights, dict) or not all(isinstance(value, Tensor) for value in weights.values()):
+            raise InputError('holds no model weights')
+        if STATE_KEY not in weights:
+            sees_images = any(value.ndim == 4 for value in weights.values())
+            kind = (
+                'a 2D pose model, which makes the keypoints to lift'
+                if sees_images
+                else 'a stock MMPose model'
+            )
+            raise InputError(f"is not the checkpoint of one of interaug's lifters; it looks like {kind}")
+        tensor_to_description(weights[STATE_KEY])
+        return weights

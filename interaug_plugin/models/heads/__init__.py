@@ -1,0 +1,1 @@
+"""Heads. Each works under `BatchedPoseLifter` and under the stock `PoseLifter`."""

@@ -1,0 +1,72 @@
+"""What a head's losses need to know of a batch, whichever lifter it came through."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from mmpose.structures import PoseDataSample
+from torch import Tensor, nn
+
+from ..codecs.base import normalize_pose
+from ..errors import InputError
+from ..formats.mmpose_samples import sample_to_batch
+from ..geometry.bones import with_root
+from ..geometry.skeleton import Skeleton
+from ..geometry.vectors import where
+from ..geometry.windows import PoseBatch
+
+
+@dataclass(frozen=True)
+class Labels:
+    """3D labels as the network should give them, for the target frame alone or for all F frames."""
+
+    poses: Tensor  # (B, F, joints, 3)
+    weights: Tensor  # (B, F, joints); 0 for 2D-only samples
+    target: int = 0
+    refine: Callable[[Tensor], Tensor] = nn.Identity()
+
+    @classmethod
+    def of(cls, samples: 'Labels | Sequence[PoseDataSample]') -> 'Labels':
+        if isinstance(samples, Labels):
+            return samples
+        poses, weights = (
+            torch.stack([sample.gt_instance_labels.get(key) for sample in samples])
+            for key in ('lifting_target_label', 'lifting_target_weight')
+        )
+        return cls(poses, weights.reshape(poses.shape[:-1]), poses.shape[1] // 2)
+
+    def compare(self, loss: nn.Module, poses: Tensor, frames: int | slice) -> Tensor:
+        weights = self.weights[:, frames]
+        # A missing label is the prediction itself, so that no loss, weighted or not, draws a gradient from it.
+        return loss(poses, where(weights > 0, self.poses[:, frames], poses.detach()), weights[..., None])
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The 2D side of a batch, and the ways from the network's output to it."""
+
+    frame: PoseBatch  # the target frame, with the 3D skeleton's joints
+    to_metres: Callable[[Tensor], Tensor]  # (B, joints, 3) to root-relative (B, J, 3)
+    reprojection_target: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+
+    @classmethod
+    def of_samples(
+        cls, samples: Sequence[PoseDataSample], skeleton: Skeleton, decoder: Any, device: torch.device
+    ) -> 'Observation':
+        if 'keypoints' not in samples[0].metainfo_keys():
+            raise InputError(
+                "ReprojectionHead needs the 2D input: add 'keypoints', 'keypoints_visible', 'img_paths', "
+                "'target_img_path' and 'camera_param' to the meta_keys of PackPoseInputs"
+            )
+        frame = PoseBatch.cat([sample_to_batch(sample.metainfo, skeleton) for sample in samples]).at_target()
+        to_metres = partial(_undo_stock_codec, decoder=decoder, skeleton=skeleton)
+        return cls(frame.to(device), to_metres, partial(normalize_pose, skeleton=skeleton))
+
+
+def _undo_stock_codec(poses: Tensor, decoder: Any, skeleton: Skeleton) -> Tensor:
+    """MMPose's codecs decode in NumPy, which would lose the gradient."""
+    if getattr(decoder, 'target_std', None) is not None:
+        poses = poses * poses.new_tensor(decoder.target_std) + poses.new_tensor(decoder.target_mean)
+    return with_root(poses, skeleton)

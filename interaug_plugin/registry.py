@@ -1,0 +1,32 @@
+"""Building components from configs, with the settings that their owner already knows."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from mmengine.registry import Registry
+
+from .errors import InputError
+
+
+def build(registry: Registry, cfg: Mapping[str, Any], role: str, **context: Any) -> Any:
+    """Build `cfg`, adding each item of `context` that its class declares and the config leaves out."""
+    options = dict(cfg)
+    kind = options.pop('type', None)
+    component = registry.get(kind) if isinstance(kind, str) else kind
+    if component is None:
+        raise InputError(f'{kind} cannot be {role}: it is not in the {registry.name} registry')
+    signature = inspect.signature(component)
+    options = {name: value for name, value in context.items() if name in signature.parameters} | options
+    try:
+        signature.bind(**options)
+    except TypeError as error:
+        raise InputError(f'{component.__name__}, as {role}: {error}') from None
+    return component(**options)
+
+
+def build_as(expected: type, registry: Registry, cfg: Mapping[str, Any], role: str, **context: Any) -> Any:
+    component = build(registry, cfg, role, **context)
+    if not isinstance(component, expected):
+        raise InputError(f'{type(component).__name__} cannot be {role}: that takes a {expected.__name__}')
+    return component

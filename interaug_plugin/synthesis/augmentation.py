@@ -1,0 +1,41 @@
+"""What every augmentation of windows has in common."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import Tensor
+
+from ..errors import InputError
+from ..geometry.skeleton import Skeleton
+from ..geometry.vectors import chance
+from ..geometry.windows import PoseBatch
+
+Range = tuple[float, float]
+
+
+@dataclass(kw_only=True)
+class Augmentation:
+    """Changes each window with probability `prob`, drawing from torch's generator for the batch's device."""
+
+    prob: float = 1.0
+
+    needs_3d: ClassVar[bool] = False  # it makes the 2D keypoints afresh from the 3D points
+    changes_2d: ClassVar[bool] = False  # in ways that a later projection would undo
+    needs_joints: ClassVar[tuple[str, ...]] = ()
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.prob <= 1:
+            raise InputError(f'{type(self).__name__}: prob must be between 0 and 1, not {self.prob}')
+
+    def check(self, skeleton: Skeleton) -> None:
+        skeleton.indices(self.needs_joints, type(self).__name__)
+
+    def retime(self, offsets: Tensor) -> Tensor:
+        """Change the frames (B, T), relative to the target, that are about to be gathered."""
+        return offsets
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        return batch
+
+    def _chosen(self, like: Tensor) -> Tensor:
+        return chance(self.prob, like.shape[:1], like)

@@ -1,0 +1,129 @@
+"""Other bodies, and poses beyond the training set's. Each change holds for a whole window."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..geometry.bones import bones_to_joints, joints_to_bones, root_of
+from ..geometry.local_frames import chest_frame
+from ..geometry.skeleton import Skeleton
+from ..geometry.vectors import (
+    chance,
+    constant,
+    cross,
+    from_frame,
+    length,
+    normal,
+    take,
+    to_frame,
+    uniform,
+    where,
+)
+from ..geometry.windows import PoseBatch
+from .augmentation import Augmentation, Range
+
+_SIDES = ('left', 'right')
+_CHEST = ('pelvis', 'thorax', 'left_shoulder', 'right_shoulder')
+_ARM_BONES = ('left_elbow', 'left_wrist', 'right_elbow', 'right_wrist')
+_HIPS = ('left_hip', 'right_hip')
+
+
+def _with_bones(batch: PoseBatch, bones: Tensor) -> PoseBatch:
+    return batch.with_points(bones_to_joints(bones, batch.skeleton) + root_of(batch.points, batch.skeleton))
+
+
+def _same_on_both_sides(values: Tensor, skeleton: Skeleton, dim: int) -> Tensor:
+    return take(values, tuple(min(pair) for pair in enumerate(skeleton.mirror)), dim)
+
+
+@dataclass(kw_only=True)
+class RandomBodyShape(Augmentation):
+    """Scale each bone and its mirror image by up to `limbs`, or by up to `torso` if it is not in a limb."""
+
+    limbs: float = 0.15
+    torso: float = 0.3
+
+    needs_3d = True
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        skeleton, points = batch.skeleton, batch.points
+        in_limb = ('elbow', 'wrist', 'knee', 'ankle')
+        reach = tuple(self.limbs if joint.endswith(in_limb) else self.torso for joint in skeleton.joints)
+        change = _same_on_both_sides(uniform((len(batch), 1, len(skeleton)), points, -1, 1), skeleton, -1)
+        gain = 1 + where(self._chosen(points), change, 0.0) * constant(reach, points)
+        return _with_bones(batch, joints_to_bones(points, skeleton) * gain[..., None])
+
+
+@dataclass(kw_only=True)
+class RandomJointConvention(Augmentation):
+    """Put the torso's joints where another rig might. Data sets differ most in their hips."""
+
+    prob: float = 0.5
+    hip_width: Range = (0.85, 1.6)  # times the present width
+    hip_drop: Range = (-0.6, 1.0)  # times the hips' present distance below the pelvis; below 0 counts as 0
+    offset: float = 0.02  # the deviation, in metres, of the spine, neck, head and shoulders
+
+    needs_3d = True
+    needs_joints = (*_CHEST, *_HIPS)
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        skeleton, points, each = batch.skeleton, batch.points, (len(batch), 1, 1)
+        chosen = self._chosen(points)
+        loose = ('spine', 'thorax', 'head', 'head_top', 'left_shoulder', 'right_shoulder')
+        # In the chest's frame: nothing sideways, so that the body stays symmetric.
+        reach = tuple((0.0, *[self.offset * (joint in loose)] * 2) for joint in skeleton.joints)
+        offsets = _same_on_both_sides(normal((len(batch), 1, len(skeleton), 3), points), skeleton, -2)
+        offsets = where(chosen, offsets * constant(reach, points), 0.0)
+        bones = joints_to_bones(points + from_frame(chest_frame(points, skeleton), offsets), skeleton)
+
+        left, right = (bones[:, :, hip] for hip in skeleton.indices(_HIPS))
+        drop = (left + right) / 2 * where(chosen, uniform(each, points, *self.hip_drop).clamp_min(0), 1.0)
+        width = (left - right) / 2 * where(chosen, uniform(each, points, *self.hip_width), 1.0)
+        left.copy_(drop + width)
+        right.copy_(drop - width)
+        return _with_bones(batch, bones)
+
+
+@dataclass(kw_only=True)
+class ArmCrossover(Augmentation):
+    """Give a window the arm movements of another in its batch: both arms, or one of them."""
+
+    prob: float = 0.4
+
+    needs_3d = True
+    needs_joints = (*_CHEST, *_ARM_BONES)
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        skeleton, points = batch.skeleton, batch.points
+        arms, chest = skeleton.indices(_ARM_BONES), chest_frame(points, skeleton)
+        bones = joints_to_bones(points, skeleton)
+        own = take(bones, arms)
+        borrowed = from_frame(chest, to_frame(chest, own).roll(1, 0))
+        borrowed = borrowed * (length(own) / length(borrowed))[..., None]
+        swapped = self._chosen(points)[:, None] & chance(0.75, (len(batch), len(_SIDES)), points)
+        for slot, bone in enumerate(arms):
+            bones[:, :, bone] = where(swapped[:, slot // 2], borrowed[:, :, slot], own[:, :, slot])
+        return _with_bones(batch, bones)
+
+
+@dataclass(kw_only=True)
+class RandomBoneTurn(Augmentation):
+    """Turn each bone about a random axis, by an angle of deviation `degrees`."""
+
+    prob: float = 0.5
+    degrees: float = 8.0
+
+    needs_3d = True
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        skeleton, points = batch.skeleton, batch.points
+        rigid = ('_hip', '_shoulder')
+        reach = tuple(
+            (math.radians(self.degrees) * (not joint.endswith(rigid)),) for joint in skeleton.joints
+        )
+        axes = where(self._chosen(points), normal((len(batch), 1, len(skeleton), 3), points), 0.0)
+        bones = joints_to_bones(points, skeleton)
+        turned = bones + cross(torch.mul(axes, constant(reach, points)), bones)
+        return _with_bones(batch, turned * (length(bones) / length(turned))[..., None])

@@ -1,0 +1,123 @@
+"""Other views of the same motion."""
+
+import math
+from dataclasses import dataclass, replace
+
+import torch
+
+from ..geometry.bones import root_of
+from ..geometry.camera import Cameras, per_point
+from ..geometry.keypoints import centroid, visibility
+from ..geometry.vectors import (
+    chance,
+    column_major,
+    constant,
+    cross,
+    frame_from_axes,
+    from_frame,
+    normal,
+    pack,
+    to_frame,
+    uniform,
+    where,
+)
+from ..geometry.windows import PoseBatch
+from .augmentation import Augmentation, Range
+
+_IMAGE_SIZE = 1000.0
+
+
+@dataclass(kw_only=True)
+class RandomView(Augmentation):
+    """A new pinhole camera aimed near the root, from any heading. Angles are in degrees.
+
+    Most cameras stand at about chest height; a share `unusual` looks from anywhere in `unusual_elevation`.
+    """
+
+    distance: Range = (2.2, 9.0)
+    elevation: tuple[float, float] = (6.0, 8.0)  # mean and deviation; positive looks down
+    unusual: float = 0.2
+    unusual_elevation: Range = (-25.0, 60.0)
+    roll: float = 3.0  # deviation
+
+    needs_3d = True
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        points, each = batch.points, (len(batch),)
+        usual = self.elevation[0] + self.elevation[1] * normal(each, points)
+        unusual = chance(self.unusual, each, points)
+        elevation = torch.where(unusual, uniform(each, points, *self.unusual_elevation), usual).deg2rad()
+        heading = uniform(each, points, 0, 2 * math.pi)
+        roll = (normal(each, points) * self.roll * (1 + 2 * unusual)).deg2rad()
+        forward = pack([heading.cos() * elevation.cos(), heading.sin() * elevation.cos(), -elevation.sin()])
+        level = pack([heading.sin(), -heading.cos(), torch.zeros_like(heading)])
+        right = level * roll.cos()[:, None] + cross(forward, level) * roll.sin()[:, None]
+        axes = frame_from_axes(right, cross(forward, right))
+
+        distance = uniform(each, points, *map(math.log, self.distance)).exp()
+        aim = normal((*each, 2), points) * constant((0.08, 0.04), points)
+        place = torch.cat([aim, torch.ones_like(aim[:, :1])], -1) * distance[:, None]
+        root = root_of(points[:, batch.target], batch.skeleton)[:, 0]
+        turn = column_major(axes.mT @ batch.cameras.axes)
+        shift = column_major(place - from_frame(turn, root))
+        moved = from_frame(per_point(turn, points), points) + per_point(shift, points)
+        moved[..., 2].clamp_(min=0.3)  # a sprint may pass the camera within one window
+
+        size = torch.full_like(aim, _IMAGE_SIZE)
+        position = batch.cameras.to_world(root) - from_frame(axes, place)
+        cameras = Cameras(
+            size * 0, size / 2, size, torch.zeros_like(batch.cameras.distortion), axes, position
+        )
+        cameras = cameras.with_guessed_intrinsics()
+        if self.prob < 1:
+            chosen = self._chosen(points)
+            pairs = zip(vars(cameras).values(), vars(batch.cameras).values(), strict=True)
+            cameras, moved = Cameras(*(where(chosen, *pair) for pair in pairs)), where(chosen, moved, points)
+        return replace(batch.with_points(moved), cameras=cameras)
+
+
+@dataclass(kw_only=True)
+class RandomMirror(Augmentation):
+    """Flip the 2D and the 3D together, about the camera's axis."""
+
+    prob: float = 0.5
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        return batch.mirrored(self._chosen(batch.scores))
+
+
+@dataclass(kw_only=True)
+class RandomRotateScale(Augmentation):
+    """Turn 2D keypoints by up to `degrees` and scale them by up to `scale`, about the person."""
+
+    degrees: float = 30.0
+    scale: float = 0.25
+
+    changes_2d = True
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        batch = batch.projected()
+        keypoints, each, chosen = batch.keypoints, (len(batch),), self._chosen(batch.scores)
+        angle = (uniform(each, keypoints, -self.degrees, self.degrees) * chosen).deg2rad()
+        gain = 1 + uniform(each, keypoints, -self.scale, self.scale) * chosen
+        cos, sin, zero = angle.cos(), angle.sin(), torch.zeros_like(angle)
+        turn = per_point(frame_from_axes(pack([cos, sin, zero]), pack([-sin, cos, zero])), keypoints)
+        target = batch.at_target()
+        middle = centroid(target.keypoints, visibility(target.scores))
+        flat = torch.nn.functional.pad(keypoints - middle, (0, 1))
+        keypoints = middle + to_frame(turn, flat)[..., :2] * gain[:, None, None, None]
+        return replace(batch, keypoints=keypoints, points=to_frame(turn, batch.points))
+
+
+@dataclass(kw_only=True)
+class HideIntrinsics(Augmentation):
+    """Keep only the image size, which is all that most footage comes with."""
+
+    prob: float = 0.4
+
+    changes_2d = True
+
+    def apply(self, batch: PoseBatch) -> PoseBatch:
+        batch = batch.projected()
+        focal = where(~self._chosen(batch.scores), batch.cameras.focal, 0.0)
+        return replace(batch, cameras=replace(batch.cameras, focal=focal))
