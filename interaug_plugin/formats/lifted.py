@@ -45,6 +45,8 @@ class LiftedPoses:
         rows, joints = np.size(self.frame_ids), len(self.skeleton)
         if not rows:
             raise InputError('there are no poses')
+        if self.skeleton.parents.count(-1) != 1:
+            raise InputError(f'skeleton {self.skeleton.name!r} has no single root joint')
         if self.fps is not None and not 0 < self.fps < np.inf:
             raise InputError(f'the frame rate must be positive, not {self.fps}')
         shapes = {'frame_ids': (rows,), 'track_ids': (rows,)}

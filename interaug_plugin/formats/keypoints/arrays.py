@@ -90,7 +90,7 @@ def read_plain_npz(path: Path, request: Request) -> Detections:
     return read_bare_array(values, request, 'NumPy', scores)
 
 
-def scores_in_channels(rows: np.ndarray, skeleton: Skeleton | None) -> np.ndarray | None:
+def scores_in_channels(rows: np.ndarray, skeleton: Skeleton) -> np.ndarray | None:
     """The scores in (N, J, C), if any. Refuses a third channel that is a depth, except MediaPipe's."""
     channels = rows.shape[-1]
     if channels == 2:

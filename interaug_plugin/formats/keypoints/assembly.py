@@ -81,7 +81,8 @@ def assemble(
     limits.check_limit(crowd, limits.MAX_PEOPLE_IN_FRAME, 'people in one frame')
     if track_ids is not None:
         track_ids = track_ids[rows].astype(np.int64)
-        if first_repeat(frame_ids, track_ids) is not None:  # detectors fill the field even when not tracking
+        # Detectors fill the field even when they do not track.
+        if (track_ids < 0).any() or first_repeat(frame_ids, track_ids) is not None:
             track_ids = None
     keypoints, scores = np.ascontiguousarray(keypoints), np.ascontiguousarray(scores)
     return Detections(

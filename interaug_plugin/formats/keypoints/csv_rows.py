@@ -93,7 +93,7 @@ def _frame_numbers(column: Labels, lines: np.ndarray) -> np.ndarray:
 
 
 def _track_ids(column: Labels) -> np.ndarray | None:
-    """Rows with a blank person usually stand for empty frames. They get -1, which stops nothing if so."""
+    """A blank gets -1, which is harmless on a row that stands for an empty frame."""
     names = [name.casefold() for name in column.distinct]
     numbers = iter(number_labels([name for name in names if name])[0])
     ids = np.array([next(numbers) if name else -1 for name in names], np.int64)

@@ -58,7 +58,7 @@ def _check_depth(depth: int) -> None:
 class _Parser:
     def __init__(self, file: IO[bytes], shrink: Shrink) -> None:
         self._file, self._shrink = file, shrink
-        self._text = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        self._text = file.read(_BLOCK_BYTES + len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
         self._line, self._column = 1, 0  # of the start of `_text`
 
     def skip_space(self) -> bool:

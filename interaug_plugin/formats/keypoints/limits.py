@@ -1,6 +1,5 @@
 """How much a file may hold. Each limit is far above real use, and is checked before the memory is spent."""
 
-import zipfile
 from pathlib import Path
 
 from ...errors import InputError
@@ -22,8 +21,3 @@ def check_limit(count: int, limit: int, what: str) -> None:
 
 def check_file_size(path: Path) -> None:
     check_limit(path.stat().st_size, MAX_FILE_BYTES, 'bytes')
-
-
-def check_unpacked_size(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        check_limit(sum(member.file_size for member in archive.infolist()), MAX_FILE_BYTES, 'bytes unpacked')

@@ -59,12 +59,16 @@ def _landmarks(points: Sequence[Any], names: Iterable[Any] | None = None) -> Lan
 
 
 def shrink(value: Any) -> Any:
-    """Lists of numbers become arrays, lists of points `Landmarks`, and keys snake case."""
+    """Lists of numbers become arrays, sets of points `Landmarks`, and keys snake case."""
     if type(value) is dict:
-        small = {}
+        small, points = {}, {}
         for key, member in value.items():
-            if (plain := _plain_key(key)) is not None:
+            if type(member) is dict and is_point(member):
+                points[key] = member
+            elif (plain := _plain_key(key)) is not None:
                 small[plain] = shrink(member) if type(member) in (list, dict) else member
+        if len(points) > 2:  # fewer are a centre, or the corners of a box
+            small['named_landmarks'] = _landmarks(list(points.values()), points)
         return small
     if type(value) is not list or not value:
         return value
@@ -79,13 +83,6 @@ def shrink(value: Any) -> Any:
         except _NUMBER_ERRORS:
             pass  # ragged or mixed: whoever needs it says so, with its place
     return [shrink(member) for member in value]
-
-
-def as_landmarks(value: Any) -> Landmarks | None:
-    """Also takes an object of points, keyed by joint."""
-    if isinstance(value, dict) and len(value) > 2 and all(map(is_point, value.values())):
-        return _landmarks(list(value.values()), value)
-    return value if isinstance(value, Landmarks) else None
 
 
 def first_record(value: Any) -> dict[str, Any]:
@@ -160,7 +157,7 @@ def require_id(value: Any, what: str) -> int:
 def track_ids_of(records: Sequence[dict[str, Any]], key: str) -> np.ndarray | None:
     ids = []
     for record in records:
-        if (track := as_id(record.get(key))) is None or track < 0:
+        if (track := as_id(record.get(key))) is None:
             return None
         ids.append(track)
     return np.array(ids, np.int64)

@@ -3,11 +3,9 @@
 import os
 from pathlib import Path
 
-import numpy as np
-
 from ...errors import InputError
-from ..files import PathLike, reading, require_file
-from ..keypoints.recognition import container_of
+from ..files import PathLike, require_file
+from ..keypoints.containers import container_of, reading_anything
 from ..lifted import LiftedPoses
 from .bvh import write_bvh
 from .csv_file import read_csv, write_csv
@@ -51,7 +49,7 @@ def write_lifted(path: PathLike, poses: LiftedPoses) -> list[Path]:
 
 def read_lifted(path: PathLike) -> LiftedPoses:
     path = require_file(path, 'Write it with `interaug lift`.')
-    with reading(path), np.errstate(all='ignore'):
+    with reading_anything(path):
         if path.suffix.lower() == '.bvh' or (container := container_of(path)) not in _READERS:
             raise InputError('lifted poses are read from the npz, JSON and CSV files of `interaug lift`')
         return _READERS[container](path).validated()

@@ -12,6 +12,7 @@ from ...geometry.skeleton import Skeleton
 from ..files import atomic_write
 from ..lifted import LiftedPoses, Space
 from .euler import continuous_euler
+from .fields import made_distinct
 from .number_text import blocks, comma_rows
 from .rig import Node, fit_rig
 
@@ -56,7 +57,7 @@ def _fill_gaps(points: np.ndarray, frames: np.ndarray) -> np.ndarray:
 
 def _write_person(file: IO[bytes], points: np.ndarray, skeleton: Skeleton, fps: float | None) -> None:
     nodes = fit_rig(points, skeleton, in_motion=fps is not None)
-    names = _plain_names(nodes)
+    names = made_distinct(re.sub(r'[^\w.-]', '_', node.name, flags=re.ASCII) or '_' for node in nodes)
     lines, channels = ['HIERARCHY'], [points[:, skeleton.root].round(6)]
     pending: list[tuple[int, str] | str] = [(0, '')]
     while pending:
@@ -90,14 +91,3 @@ def _local_angles(node: Node, nodes: list[Node], frames: int) -> tuple[str, np.n
 
 def _offset(vector: np.ndarray) -> str:
     return 'OFFSET ' + ' '.join(f'{value + 0.0:.6f}' for value in vector)
-
-
-def _plain_names(nodes: list[Node]) -> list[str]:
-    """One distinct ASCII word for each node."""
-    names: list[str] = []
-    for node in nodes:
-        name = re.sub(r'[^\w.-]', '_', node.name, flags=re.ASCII) or 'joint'
-        while name in names:
-            name += '_'
-        names.append(name)
-    return names

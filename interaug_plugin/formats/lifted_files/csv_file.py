@@ -19,7 +19,16 @@ from ..keypoints.csv_rows import whole_numbers
 from ..keypoints.csv_text import Header, find_header, read_table
 from ..keypoints.records import as_id, as_number
 from ..lifted import LiftedPoses
-from .fields import VERSION_KEY, check_version, describe, from_fields, not_lifted, row_arrays, skeleton_of
+from .fields import (
+    VERSION_KEY,
+    check_version,
+    describe,
+    from_fields,
+    made_distinct,
+    not_lifted,
+    row_arrays,
+    skeleton_of,
+)
 from .number_text import blocks, comma_rows
 
 _IDS = {'frame': 'frame_ids', 'person': 'track_ids'}
@@ -29,7 +38,7 @@ _FACTS = ('units', 'axes', 'space', 'fps', 'skeleton', VERSION_KEY)
 def _joint_columns(joints: Iterable[str]) -> list[str]:
     """Each name is on one line, and starts with nothing that a spreadsheet would run as a formula."""
     printable = [''.join(c if c.isprintable() and c != ';' else '_' for c in joint) for joint in joints]
-    names = [name if name[:1].isalnum() else f"'{name}" for name in printable]
+    names = made_distinct(name if name[:1].isalnum() else f"'{name}" for name in printable)
     return [f'{name}_{axis}' for name in names for axis in 'xyz'] + [f'{name}_observed' for name in names]
 
 

@@ -1,7 +1,7 @@
 """The named fields that the npz and JSON files hold, and from which the CSV file is made."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,16 @@ UNITS = 'metres'
 
 def not_lifted() -> InputError:
     return InputError('was not written by `interaug lift`; if it holds 2D keypoints, lift them first')
+
+
+def made_distinct(names: Iterable[str]) -> list[str]:
+    """For joints' names that became equal when they were made safe for a format."""
+    distinct: list[str] = []
+    for name in names:
+        while name in distinct:
+            name += '_'
+        distinct.append(name)
+    return distinct
 
 
 def describe(poses: LiftedPoses) -> dict[str, Any]:
