@@ -2,6 +2,7 @@
 
 from . import host  # isort: skip  # before anything imports MMPose
 from . import codecs, datasets, engine, evaluation, models
+from .apis.lifter import Lifter
 
 __version__ = '0.1.0'
-__all__ = ['codecs', 'datasets', 'engine', 'evaluation', 'host', 'models']
+__all__ = ['Lifter', 'codecs', 'datasets', 'engine', 'evaluation', 'host', 'models']

@@ -2,6 +2,7 @@
 
 import typer
 
+from .lift import lift
 from .prepare import prepare
 from .reporting import user_errors
 from .runs import PASS_THROUGH, test, train
@@ -19,6 +20,7 @@ def build_app() -> typer.Typer:
     app.command(context_settings=PASS_THROUGH)(train)
     app.command(context_settings=PASS_THROUGH)(test)
     app.command()(prepare)
+    app.command()(lift)
     app.command()(show)
     return app
 

@@ -1,0 +1,101 @@
+"""A model from its checkpoint alone, and back. What a checkpoint says of itself is not trusted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import safetensors.torch
+import torch
+from mmpose.models import TCN, TemporalRegressionHead
+from mmpose.registry import KEYPOINT_CODECS, MODELS
+from torch import Tensor
+
+from ..codecs import LiftingCodec
+from ..errors import InputError
+from ..formats.files import PathLike, atomic_write, reading
+from ..formats.prepared import check_joint_count
+from ..geometry.windows import Window
+from ..models import BatchedPoseLifter, BoneSymmetryLoss, IdentityBackbone, ReprojectionHead, ReprojectionLoss
+from ..models.checkpoint import SHIPPED_MODEL, read_weights
+from ..models.description import STATE_KEY, tensor_to_description
+from ..models.heads.base import LiftingHead
+
+_PARTS = (LiftingCodec, IdentityBackbone, TCN, LiftingHead, TemporalRegressionHead, ReprojectionHead)
+_LOSSES = (BoneSymmetryLoss, ReprojectionLoss)
+_PLAIN_TYPES = ('BN1d', 'Conv1d', 'L1Loss', 'MPJPELoss', 'MSELoss', 'SmoothL1Loss')
+_NAMES_FILES = ('init_cfg', 'pretrained', 'checkpoint', 'file', 'path', '_scope_')
+# Widths cost nothing on the meta device, but these are loops in Python.
+_MAX_COUNTS = {'num_blocks': 64, 'num_heads': 64, 'seq_len': 1000}
+_MAX_DEPTH = 8
+_MAX_WINDOW_REACH = 10_000  # frames, at 30 fps
+
+
+def load_model(checkpoint: PathLike | None = None, device: str | torch.device = 'cpu') -> BatchedPoseLifter:
+    """The model in a training checkpoint or a safetensors file, by default the shipped one, in eval mode."""
+    path = SHIPPED_MODEL if checkpoint is None else checkpoint
+    weights = read_weights(path)
+    with reading(path):
+        model = _build_empty(tensor_to_description(weights[STATE_KEY]))
+        model.load_state_dict(_fitted(weights, model.state_dict()), assign=True)
+    try:
+        return model.to(torch.empty(0, device=device).device).eval()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f'cannot use the device {device!r}: {str(error).splitlines()[0]}') from error
+
+
+def save_model(model: BatchedPoseLifter, path: PathLike) -> None:
+    """Write a safetensors file that `load_model` reads."""
+    weights = {name: value.cpu().contiguous() for name, value in model.state_dict().items()}
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(safetensors.torch.save(weights))
+
+
+def _build_empty(description: dict[str, Any]) -> BatchedPoseLifter:
+    """On the meta device, so that no memory is spent on sizes that the weights do not bear out."""
+    try:
+        _check_options(description)
+        check_joint_count(len(description['skeleton']['joints']))
+        if not Window(**description['window']).offsets(torch.tensor([30.0])).abs().max() <= _MAX_WINDOW_REACH:
+            raise InputError(f'its window reaches further than {_MAX_WINDOW_REACH:,} frames')
+        with torch.device('meta'):
+            return BatchedPoseLifter(**description)
+    except InputError:
+        raise
+    except (
+        Exception
+    ) as error:  # the constructors may raise anything at options that they were never meant for
+        raise InputError(f'its description of the model is damaged ({error!r:.200})') from error
+
+
+def _check_options(options: Any, depth: int = 0) -> None:
+    if depth > _MAX_DEPTH:
+        raise InputError(f'its description of the model is nested more than {_MAX_DEPTH} deep')
+    items = options.items() if isinstance(options, dict) else (('', item) for item in options)
+    for name, value in items:
+        if name == 'type' and not _is_known(value):
+            raise InputError(f'its model is made with {value!r:.80}, which is not a part of a lifter')
+        if value is not None and any(word in name for word in _NAMES_FILES):
+            raise InputError(f'its model has the option {name!r:.80}, which could load another file')
+        if name in _MAX_COUNTS and not value <= _MAX_COUNTS[name]:
+            raise InputError(f'its model has {name}={value}; the limit is {_MAX_COUNTS[name]}')
+        if isinstance(value, dict | list):
+            _check_options(value, depth + 1)
+
+
+def _is_known(name: Any) -> bool:
+    # Not `Registry.get`, which imports dotted names.
+    registered = MODELS.module_dict.get(name) or KEYPOINT_CODECS.module_dict.get(name)
+    return name in _PLAIN_TYPES or (isinstance(registered, type) and issubclass(registered, _PARTS + _LOSSES))
+
+
+def _fitted(weights: Mapping[str, Tensor], needed: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The weights in the model's own precision, if they are the ones that it needs."""
+    for name in sorted((weights.keys() | needed.keys()) - {STATE_KEY}, key=str):
+        if name not in weights or name not in needed or weights[name].shape != needed[name].shape:
+            raise InputError(f'its weights do not fit its description of the model, at {name!r:.80}')
+        found = weights[name]
+        # A pickled view can spread one stored number over any shape.
+        if found.is_sparse or found.is_meta or found.nbytes > found.untyped_storage().nbytes():
+            raise InputError(f'its weight {name} is not stored in full')
+        if not found.isfinite().all():
+            raise InputError(f'its weight {name} holds NaN or infinity')
+    return {name: weights[name].to(like.dtype) for name, like in needed.items()}
