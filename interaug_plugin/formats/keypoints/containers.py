@@ -1,8 +1,8 @@
 """Opening a file that could be anything: what kind it is, and one line for whatever is wrong with it."""
 
 import codecs
+import gc
 import lzma
-import tokenize
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +16,15 @@ from ..files import reading
 from . import limits
 
 # What zipfile and NumPy's header parser raise for damage, beyond the errors that `reading` knows.
-_ARCHIVE_DAMAGE = (NotImplementedError, OverflowError, SyntaxError, tokenize.TokenError, lzma.LZMAError)
+_ARCHIVE_DAMAGE = (OverflowError, SyntaxError, lzma.LZMAError)
 
 
 @contextmanager
 def reading_anything(path: Path) -> Iterator[None]:
     """`reading`, for complaints that may quote the file, whose text must not reach a terminal raw."""
+    # Parsers make millions of short-lived lists, and searching them for cycles would take most of the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         with reading(path), np.errstate(all='ignore'):  # what overflows float32 becomes infinite
             try:
@@ -31,6 +34,9 @@ def reading_anything(path: Path) -> Iterator[None]:
     except InputError as error:
         message = ''.join(c if c.isprintable() else ' ' for c in str(error)[: len(str(path)) + 500])
         raise type(error)(message) from error
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def container_of(path: Path) -> Literal['npy', 'npz', 'json', 'csv']:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -83,13 +84,20 @@ def read_table(path: Path, header: Header, numeric: Sequence[int], textual: Sequ
             blocks.append(np.array(parsed, np.float32).reshape(len(numeric), len(lines)).T)
             all_lines.append(np.array(lines))
             for column, book in codebooks.items():
-                found = [book.setdefault(cell.strip(), len(book)) for cell in columns[column]]
+                found = [book.setdefault(cell, len(book)) for cell in columns[column]]
                 codes[column].append(np.array(found, np.int32))
     if not blocks:
         raise InputError(f'has no rows below its header, on line {header.line}')
     numbers.check_marks()
-    labels = {column: Labels(list(codebooks[column]), np.concatenate(codes[column])) for column in textual}
+    labels = {column: _labels(codebooks[column], np.concatenate(codes[column])) for column in textual}
     return Table(np.concatenate(blocks), labels, np.concatenate(all_lines))
+
+
+def _labels(cells: Iterable[str], codes: np.ndarray) -> Labels:
+    """Cells that look the same are one label."""
+    book: dict[str, int] = {}
+    merged = [book.setdefault(unicodedata.normalize('NFKC', cell).strip(), len(book)) for cell in cells]
+    return Labels(list(book), np.array(merged, np.int32)[codes])
 
 
 def _rows(file: IO[str], header: Header, needed: int) -> Iterator[tuple[int, list[str]]]:

@@ -34,7 +34,7 @@ def group_inputs(paths: Iterable[PathLike]) -> list[InputUnit]:
     for absolute, file in files.items():
         before, number, after = split_number(file.stem)
         numbered = number is not None and file.suffix.lower() == '.json'
-        key = (absolute.removesuffix(file.name), before, after) if numbered else (absolute,)
+        key: tuple[str, ...] = (absolute.removesuffix(file.name), before, after) if numbered else (absolute,)
         runs.setdefault(key, []).append((number or 0, file))
     units = []
     for key, run in runs.items():

@@ -1,6 +1,7 @@
 """Which skeleton a file's joints are: by their names, the user's word, the format or their count."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from ...errors import InputError
@@ -20,7 +21,7 @@ _MISNAMED_H36M = ('root (pelvis)', 'left_hip', 'left_knee', 'left_foot', 'right_
 
 def squash(name: str) -> str:
     """Without case, spaces or punctuation, in which spellings of one name differ."""
-    return re.sub(r'[\W_]', '', name.lower())
+    return re.sub(r'[\W_]', '', unicodedata.normalize('NFKC', name).lower())
 
 
 def _spellings() -> dict[str, str]:
@@ -45,7 +46,8 @@ def is_joint_name(name: str) -> bool:
 def _translate(names: Sequence[str]) -> list[str]:
     """Into the vocabulary. What `neck`, `head` and `foot` mean depends on which other joints there are."""
     joints = [_SPELLINGS.get(squash(name), name) for name in names]
-    if not any(joint in PARENT_OF and joint.endswith(('_wrist', '_ankle')) for joint in joints):
+    has_human_limb = any(joint in PARENT_OF and joint.endswith(('_wrist', '_ankle')) for joint in joints)
+    if not has_human_limb and not all(map(is_joint_name, names)):
         return list(names)  # not a person: its names are its own
     neck = 'head' if 'thorax' in joints else 'thorax'
     meanings = {'neck': neck}

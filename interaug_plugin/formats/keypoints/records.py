@@ -53,7 +53,7 @@ def _landmarks(points: Sequence[Any], names: Iterable[Any] | None = None) -> Lan
         values = np.array(rows, np.float32).reshape(len(points), 3)
     except (*_NUMBER_ERRORS, LookupError, AttributeError) as error:
         raise InputError(
-            f'the landmarks that start {points[0]!r:.60} do not all have an x and a y'
+            f'the landmarks that start {points[0]!r:.60} have an x or a y that is missing or no number'
         ) from error
     return Landmarks(values, None if names is None else _shared(tuple(map(str, names))), 'z' in first)
 
@@ -134,8 +134,10 @@ def stack_triples(records: Sequence[dict[str, Any]], key: str, place: Place) -> 
 
 def as_number(value: Any) -> float | None:
     """A finite number, even if it is written as text or alone in a list."""
-    while isinstance(value, list | np.ndarray) and getattr(value, 'ndim', 1) and len(value) == 1:
+    while isinstance(value, list) and len(value) == 1:
         value = value[0]
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
     try:
         number = float(value)
     except _NUMBER_ERRORS:

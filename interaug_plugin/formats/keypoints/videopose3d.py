@@ -51,7 +51,7 @@ def _read_dict(path: Path, key: str) -> dict[Any, Any]:
 
 def _views(subjects: dict[Any, Any]) -> list[tuple[str, Any, np.ndarray]]:
     """Each clip's name, subject and (T, J, C) keypoints."""
-    views = []
+    views: list[tuple[str, Any, np.ndarray]] = []
     for subject, actions in subjects.items():
         if not isinstance(subject, str) or not isinstance(actions, dict):
             raise InputError(f'{KEY!r} must map the name of each subject to a dict of actions')

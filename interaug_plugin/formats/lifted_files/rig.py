@@ -23,10 +23,11 @@ _T_POSE: dict[str, Vector] = {
     'small_toe': (0.3, -0.4, 1.0),
     'heel': (0.0, -1.0, -0.7),
 }
-# For each hinge, the way that it bends the next bone from a T-pose, and the middle of its own bone's range.
-_HINGES: dict[str, tuple[Vector, Vector]] = {
-    'elbow': ((0.0, 0.0, 1.0), (1.0, -0.6, 0.6)),
-    'knee': ((0.0, 0.0, -1.0), (0.2, -1.0, 0.7)),
+# For each hinge: the way that it bends the next bone from a T-pose, the middle of its own bone's range,
+# and the degrees of twist past which the hinge is more likely bent backwards.
+_HINGES: dict[str, tuple[Vector, Vector, float]] = {
+    'elbow': ((0.0, 0.0, 1.0), (1.0, -0.6, 0.6), 140.0),
+    'knee': ((0.0, 0.0, -1.0), (0.2, -1.0, 0.7), 100.0),
 }
 _CLEAR_BEND = 0.35  # the sine of 20 degrees; a straighter limb does not show its twist
 
@@ -135,11 +136,11 @@ class _Fitter:
         carried = from_frame(inherited, rest)
         direction = torch.where(length(bone)[:, None] > 1e-6, unit(bone), carried)
         if self._is_human and _part(name) in _HINGES and self._children[joint]:
-            bend, middle = (_sided(vector, name) for vector in _HINGES[_part(name)])
+            bend, middle = (_sided(vector, name) for vector in _HINGES[_part(name)][:2])
             # A swing is singular opposite its start, which from the middle of the range is out of reach.
             rest_side, start = cross(rest, bend), from_frame(inherited, middle)
             side = swing(from_frame(inherited, swing(rest_side, rest, middle)), start, direction)
-            side = self._twist_to_hinge(side, direction, unit(self._bone(self._children[joint][0])))
+            side = self._twist_to_hinge(side, direction, joint)
         else:
             rest_side = _perpendicular(rest) if across is None else across[0]
             side = swing(from_frame(inherited, rest_side), carried, direction)
@@ -147,13 +148,14 @@ class _Fitter:
                 side = torch.where(length(cross(across[1], direction))[:, None] > 1e-3, across[1], side)
         return frame_from_axes(direction, side) @ frame_from_axes(rest, rest_side).T
 
-    def _twist_to_hinge(self, side: Tensor, direction: Tensor, next_bone: Tensor) -> Tensor:
+    def _twist_to_hinge(self, side: Tensor, direction: Tensor, hinge: int) -> Tensor:
         """Turn `side` about the bone onto the axis of the bend. While the limb is straight, glide."""
-        axis, ahead = cross(direction, next_bone), cross(direction, side)
+        axis, ahead = cross(direction, unit(self._bone(self._children[hinge][0]))), cross(direction, side)
         angles = torch.atan2(dot(axis, ahead), dot(axis, side)).numpy()
-        bent = (length(axis) > _CLEAR_BEND).numpy()
+        *_, most_twist = _HINGES[_part(self._skeleton.joints[hinge])]
+        bent = (length(axis) > _CLEAR_BEND).numpy() & (np.abs(angles) < np.radians(most_twist))
         if self._in_motion and bent.any():
-            angles = np.interp(np.arange(len(angles)), np.flatnonzero(bent), np.unwrap(angles[bent]))
+            angles = np.interp(np.arange(len(angles)), np.flatnonzero(bent), angles[bent])
         else:
             angles = angles * bent
         twist = torch.from_numpy(angles)[:, None]

@@ -89,6 +89,12 @@ def test_times_give_frames_and_their_rate(tmp_path, times):
     assert (clip.frame_ids.tolist(), clip.fps) == ([0, 1, 2, 5], 25)
 
 
+def test_spellings_of_one_person_and_one_joint_are_merged(tmp_path):
+    text = 'frame,person,joint,x,y\n0,Zo\u00eb,NOSE,50,60\n1,zoe\u0308 ,Nose,51,60\n'
+    clip = read_one(tmp_path, text)
+    assert (clip.skeleton.joints, clip.track_ids.tolist()) == (('nose',), [0, 0])
+
+
 def test_several_videos_in_one_table_without_frame_numbers(tmp_path):
     text = 'video,fps,person,nose_x,nose_y\na,30,Ann,50,60\na,30,Bo,70,60\nb,60,Ann,55,60\na,30,Ann,51,60\n'
     first, second = read_detections(examples.save(tmp_path / 'all.csv', text))

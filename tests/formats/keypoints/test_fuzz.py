@@ -25,7 +25,7 @@ SEEDS = {
     'json array': examples.triples(16).tolist(),
     'wide csv': examples.wide_csv(),
     'long csv': examples.long_csv(range(16)),
-    'timed csv': 'video,time,fps,id,joint,x,y\na,0,30,p,nose,50,6\na,0.1,30,p,lhip,50,6\nb,0,30,q,nose,50,6\n',
+    'timed csv': 'video,time,fps,id,joint,x,y\na,0,30,p,nose,50,6\na,0.1,30,p,lhip,50,6\nb,0,3,q,nose,50,6\n',
     'npy': examples.npy(examples.triples(16)[:1]),
     'npz': examples.npz(keypoints=examples.pixels(16), scores=examples.scores(16)),
     'videopose3d': examples.videopose3d(),

@@ -125,6 +125,13 @@ def test_no_channel_jumps_in_spins_somersaults_and_straightening_limbs(tmp_path)
     assert np.degrees(np.abs(np.diff(bvh.joint_angles, axis=0))).max() < 10
 
 
+def test_a_knee_that_bends_backwards_does_not_spin_the_thigh(tmp_path):
+    bends = np.linspace(60, -35, 20)[:, None] * [1, 0, 0]
+    bvh = through_bvh(tmp_path, lifted(posed({'left_knee': bends})))
+    np.testing.assert_allclose(degrees_turned(bvh, 'left_hip'), 0, atol=0.01)
+    np.testing.assert_allclose(degrees_turned(bvh, 'left_knee'), bends, atol=0.01)
+
+
 def test_euler_angles_pass_through_gimbal_lock():
     steps = np.radians(np.arange(0, 360, 5))[:, None]
     rotations = Rotation.from_rotvec(np.concatenate([steps * axis for axis in np.eye(3)]))
