@@ -2,6 +2,7 @@
 
 Torch is several times slower when the innermost axis in memory has two or three elements. These functions
 take any layout and return column-major tensors (first axis innermost), which elementwise operations keep.
+ONNX has one layout, so a trace for it gets the plain operations.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from functools import cache
 
 import torch
 from torch import Tensor
+from torch.jit import is_tracing
 
 
 def _reverse_axes(tensor: Tensor) -> Tensor:
@@ -16,11 +18,13 @@ def _reverse_axes(tensor: Tensor) -> Tensor:
 
 
 def column_major(tensor: Tensor) -> Tensor:
-    return _reverse_axes(_reverse_axes(tensor).contiguous())
+    return tensor if is_tracing() else _reverse_axes(_reverse_axes(tensor).contiguous())
 
 
 def pack(parts: Sequence[Tensor], dim: int = -1) -> Tensor:
     """`torch.stack` along a negative `dim`."""
+    if is_tracing():
+        return torch.stack(list(parts), dim)
     return _reverse_axes(torch.stack([_reverse_axes(part) for part in parts], -1 - dim))
 
 
@@ -45,11 +49,15 @@ def constant(values: tuple, like: Tensor) -> Tensor:
 
 def take(tensor: Tensor, indices: tuple[int, ...], dim: int = -2) -> Tensor:
     """Select along a negative `dim`, by default the joints of (..., J, C)."""
+    if is_tracing():
+        return tensor.index_select(dim, constant(indices, tensor))
     return _reverse_axes(_reverse_axes(tensor).index_select(-1 - dim, constant(indices, tensor)))
 
 
 def mix(weights: Tensor, points: Tensor) -> Tensor:
     """Linear combinations of joints: (K, J) weights and (..., J, C) points give (..., K, C)."""
+    if is_tracing():
+        return weights @ points
     flipped = _reverse_axes(points)
     mixed = weights.to(points.dtype) @ flipped.reshape(*flipped.shape[:2], -1)
     return _reverse_axes(mixed.reshape(*mixed.shape[:2], *flipped.shape[2:]))
@@ -73,6 +81,8 @@ def where(chosen: Tensor, values: Tensor, otherwise: Tensor | float) -> Tensor:
 
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
+    if is_tracing():
+        return (a * b).sum(-1)
     first, *others = (a * b).unbind(-1)
     return sum(others, first)
 

@@ -53,7 +53,9 @@ class LiftingHead(BaseHead):
         self.decoder = decoder and build(KEYPOINT_CODECS, decoder, 'a decoder')
 
     def forward(self, feats: Features) -> Tensor:
-        return self.network(feats[-1]).unflatten(-1, (self.num_joints, -1))
+        outputs = self.network(feats[-1])
+        # In an ONNX trace, `unflatten` would fix the batch size.
+        return outputs.view(-1, self.num_joints, outputs.shape[-1] // self.num_joints)
 
     def loss(self, feats: Features, samples: Any, train_cfg: Config | None = None) -> dict[str, Tensor]:
         return {'loss_pose3d': lift_and_compare(self, feats, Labels.of(samples))[1]}

@@ -22,7 +22,7 @@ class _Attention(nn.Module):
         for project, part in zip(self.heads, tokens.chunk(len(self.heads), -1), strict=True):
             query, key, value = project(part).float().chunk(3, -1)
             with full_precision(tokens):  # for matrices this small, float32 is the faster
-                results.append((query[:, kept] @ key.mT * self.scale).softmax(-1) @ value)
+                results.append((query[:, kept] @ key.transpose(-1, -2) * self.scale).softmax(-1) @ value)
         return self.merge(torch.cat(results, -1))
 
 
@@ -50,7 +50,7 @@ class _Encoder(Network):
         )
 
     def forward(self, inputs: Tensor, every_frame: bool = False) -> Tensor:
-        tokens = self.embed(inputs.mT)
+        tokens = self.embed(inputs.transpose(1, 2))
         if self.positions is not None:
             tokens = tokens + self.positions
         target = inputs.shape[-1] - 1 if self.causal else inputs.shape[-1] // 2
