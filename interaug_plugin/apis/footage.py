@@ -23,6 +23,7 @@ class JointMatch:
 
     read: np.ndarray  # the layout's joints that the model takes in
     sources: np.ndarray  # for each of the model's joints the layout's, or -1
+    body: np.ndarray  # for each of `read`, whether the model also gives it out, as it does not the face
     fewest: int  # of `read`, for a pose to be worth lifting
 
     @classmethod
@@ -35,14 +36,15 @@ class JointMatch:
                 f'{model.skeleton.name!r}; for keypoints in that order, give --layout model'
             )
         sources = [given.index(name) if name in given else -1 for name in model.skeleton.joints]
-        return cls(np.array(read), np.array(sources), fewest)
+        return cls(np.array(read), np.array(sources), np.isin(read, sources), fewest)
 
     def observed(self, scores: np.ndarray) -> np.ndarray:
         return (scores[:, self.sources] > 0) & (self.sources >= 0)
 
     def usable(self, scores: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """Which poses can be lifted, given the scores (N, len(read)) and spreads of their `read` joints."""
-        return ((scores > 0).sum(1) >= self.fewest) & (spreads >= _SMALLEST_SPREAD)
+        seen = scores > 0
+        return (seen.sum(1) >= self.fewest) & (seen[:, self.body].sum(1) > 1) & (spreads >= _SMALLEST_SPREAD)
 
 
 def masked(keypoints: np.ndarray, scores: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray]:

@@ -133,7 +133,7 @@ class Lifter:
             people.keypoints,
             people.scores,
         )
-        poses = placement.sized_and_placed(poses, camera, options).validated()
+        poses = placement.sized_and_placed(poses, self.model.codec, camera, options).validated()
         if frames is None:
             poses = motion.bridged(poses, options.longest_gap(fps))
         else:

@@ -37,6 +37,10 @@ def spans(breaks: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in pairwise(edges)]
 
 
+def unbroken_runs(poses: LiftedPoses) -> list[slice]:
+    return spans((np.diff(poses.track_ids) != 0) | (np.diff(poses.frame_ids) != 1))
+
+
 def bridged(poses: LiftedPoses, longest_gap: int) -> LiftedPoses:
     """Add rows, with nothing observed, for the frames in which a person was briefly missing."""
     steps = np.diff(poses.frame_ids)
@@ -75,7 +79,7 @@ def _held(poses: LiftedPoses, rows: np.ndarray, frame_ids: np.ndarray) -> Lifted
 def smooth_over_time(values: np.ndarray, poses: LiftedPoses, seconds: float) -> np.ndarray:
     """Fit a parabola around each row of `values`: unlike an average, that keeps the top of a jump."""
     values, half = values.copy(), max(2, round(seconds * (poses.fps or 0) / 2))
-    for run in spans((np.diff(poses.track_ids) != 0) | (np.diff(poses.frame_ids) != 1)):
+    for run in unbroken_runs(poses):
         if (width := 2 * min(half, (run.stop - run.start - 1) // 2) + 1) > 3:
             values[run] = savgol_filter(values[run], width, 2, axis=0)
     return values

@@ -4,19 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from scipy.ndimage import median_filter
 
+from ..codecs import LiftingCodec
 from ..errors import InputError
 from ..formats.lifted import LiftedPoses
-from ..geometry.bones import body_height, bone_lengths
+from ..geometry.bones import body_height, body_size, bone_lengths
 from ..geometry.camera import Cameras, locate_root
 from ..geometry.conversion import convert_keypoints
 from ..geometry.skeleton import Skeleton
 from ..geometry.vectors import column_major
-from .motion import smooth_over_time, spans
+from .motion import smooth_over_time, spans, unbroken_runs
 from .options import LiftOptions
 
 _NEAREST = 0.1  # metres, for poses that fit their rays only behind the camera
-_DISTANCE_SECONDS = 1.5  # apparent size is the only sign of distance, and a noisy one
+_DISTANCE_SECONDS = 1.0  # apparent size is the only sign of distance, and a noisy one
 _ANKLE_HEIGHT = 0.04  # of the body's
 _CAMERA_UP = np.array([0.0, -1.0, 0.0])
 _LEGS = [f'{side}_{part}' for part in ('knee', 'ankle') for side in ('left', 'right')]
@@ -29,13 +31,20 @@ def check_placeable(camera: Cameras, options: LiftOptions) -> None:
         )
 
 
-def sized_and_placed(poses: LiftedPoses, camera: Cameras, options: LiftOptions) -> LiftedPoses:
+def sized_and_placed(
+    poses: LiftedPoses, codec: LiftingCodec, camera: Cameras, options: LiftOptions
+) -> LiftedPoses:
     """Root-relative poses at the asked height and, if asked, in the camera frame. Each row stands alone."""
     if options.height is None and options.space == 'root':
         return poses
     points = column_major(torch.from_numpy(poses.keypoints_3d))
     if options.height is not None:
-        points = points * (options.height / body_height(points, poses.skeleton))[:, None, None]
+        heights = body_height(points, poses.skeleton)
+        if size := float(getattr(codec, 'size', 0)):
+            # Limbs that the model is unsure of come out short in depth, though the body is of the size it
+            # was trained to give. Stretching such a pose would put it too far away.
+            heights = heights * size / body_size(points, poses.skeleton)
+        points = points * (options.height / heights)[:, None, None]
     if options.space != 'root':
         assert poses.layout_2d is not None
         pixels, scores = (column_major(torch.from_numpy(v)) for v in (poses.keypoints_2d, poses.scores_2d))
@@ -50,9 +59,7 @@ def sized_and_placed(poses: LiftedPoses, camera: Cameras, options: LiftOptions) 
 def on_the_floor(poses: LiftedPoses) -> LiftedPoses:
     """From the frame of a camera that stood still to a z-up world. Each still has a floor of its own."""
     roots = poses.keypoints_3d[:, poses.skeleton.root]
-    depths = roots[:, 2:]
-    steady = smooth_over_time(depths, poses, _DISTANCE_SECONDS).clip(_NEAREST)
-    points = poses.keypoints_3d + (roots * (steady / depths - 1))[:, None]
+    points = poses.keypoints_3d + (roots * (_steady(roots[:, 2], poses) / roots[:, 2] - 1)[:, None])[:, None]
     standing, ankle_heights = _standing(points, poses.skeleton)
     scenes = [np.arange(len(points))]
     if poses.fps is None:
@@ -66,6 +73,13 @@ def on_the_floor(poses: LiftedPoses) -> LiftedPoses:
         floor = feet - np.median(ankle_heights[seen])
         points[rows] = points[rows] @ np.stack([right, np.cross(up, right), up], 1) - (0, 0, floor)
     return replace(poses, keypoints_3d=points, space='world')
+
+
+def _steady(depths: np.ndarray, poses: LiftedPoses) -> np.ndarray:
+    depths, width = depths.copy(), round(_DISTANCE_SECONDS * (poses.fps or 0)) | 1
+    for run in unbroken_runs(poses):
+        depths[run] = median_filter(depths[run], min(width, (run.stop - run.start) | 1), mode='nearest')
+    return smooth_over_time(depths, poses, _DISTANCE_SECONDS).clip(_NEAREST)
 
 
 def _standing(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 # Distances are in units of a person's spread, about a quarter of their height.
-_REACH, _REACH_PER_SECOND = 1.5, 6.0  # how far from where they were expected someone may turn up
+_REACH, _REACH_PER_SECOND = 1.5, 3.0  # how far from where they were expected someone may turn up
 _DOUBT_PER_SECOND = 0.5  # so that whoever was seen more recently wins a tie
 _VELOCITY_SECONDS = 0.15
 _CENTRE_WEIGHT = 0.01  # it decides only between poses that share no joint

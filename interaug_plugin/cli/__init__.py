@@ -2,7 +2,10 @@
 
 import typer
 
+from .adapt import adapt
+from .export import export
 from .lift import lift
+from .augment import augment
 from .prepare import prepare
 from .reporting import user_errors
 from .runs import PASS_THROUGH, test, train
@@ -20,8 +23,11 @@ def build_app() -> typer.Typer:
     app.command(context_settings=PASS_THROUGH)(train)
     app.command(context_settings=PASS_THROUGH)(test)
     app.command()(prepare)
+    app.command()(augment)
     app.command()(lift)
     app.command()(show)
+    app.command()(adapt)
+    app.command()(export)
     return app
 
 

@@ -6,7 +6,9 @@ from typing import Annotated
 from numpy.typing import ArrayLike
 from typer import Argument, Option
 
+from ..apis.options import frame_rate
 from ..errors import InputError
+from ..formats.detections import Detections
 from ..geometry.layouts import LAYOUTS
 
 Inputs = Annotated[list[Path], Argument(help='2D keypoint files, or folders of them.')]
@@ -21,6 +23,7 @@ Intrinsics = Annotated[
     tuple[float, float, float, float] | None, Option(metavar='FX FY CX CY', help='In pixels.')
 ]
 Fps = Annotated[float | None, Option(help="The frame rate. By default the file's, or else 30.")]
+Stills = Annotated[bool, Option('--stills', help='The frames are unrelated pictures.')]
 MinScore = Annotated[float, Option(help='Joints that score less count as absent.')]
 Device = Annotated[str, Option(help='Such as cpu or cuda.')]
 
@@ -32,3 +35,12 @@ def lens(focal: float | None, intrinsics: tuple[float, float, float, float] | No
         raise InputError('give --focal or --intrinsics, not both')
     fx, fy, cx, cy = intrinsics
     return [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]
+
+
+def describe(clip: Detections, has_lens: bool) -> str:
+    rate = f'{frame_rate(clip.fps):g} fps' + ('' if clip.fps else ' assumed (see --fps)')
+    guess = 'lens guessed from the image size' if clip.image_size else 'no camera (see --image-size)'
+    layout = f'layout {clip.skeleton.name} ({len(clip.skeleton)} joints)'
+    return ', '.join(
+        [clip.source_format, layout, 'stills' if clip.stills else rate, 'lens given' if has_lens else guess]
+    )

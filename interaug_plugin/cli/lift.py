@@ -12,7 +12,6 @@ from typer import Exit, Option
 from ..apis.lifter import Lifter
 from ..apis.options import LiftOptions, frame_rate
 from ..errors import InputError
-from ..formats.detections import Detections
 from ..formats.files import reading
 from ..formats.keypoints import InputUnit, group_inputs
 from ..formats.lifted import LiftedPoses
@@ -36,7 +35,7 @@ def lift(
     focal: footage.Focal = None,
     intrinsics: footage.Intrinsics = None,
     fps: footage.Fps = None,
-    stills: Annotated[bool, Option('--stills', help='The frames are unrelated pictures.')] = False,
+    stills: footage.Stills = False,
     height: Annotated[float | None, Option(help='Standing height in metres.')] = None,
     space: Annotated[
         str, Option(help='root, camera (placed before it) or world (z up, on the floor).')
@@ -74,7 +73,7 @@ def lift(
                 with reading(source):
                     poses = lifter.lift_clip(clip, lens, **options)
                 written = write_lifted(outputs.path_for(clip.name, len(units) == len(clips) == 1), poses)
-                print(f'{source}: {_what_was_read(clip, lens is not None)}')
+                print(f'{source}: {footage.describe(clip, lens is not None)}')
                 print(f'Wrote {_what_was_written(written, poses)}')
             except USER_ERRORS as error:
                 report(error)
@@ -110,15 +109,6 @@ class _Outputs:
         if path.resolve() in self._inputs:
             raise InputError(f'{path}: is an input, so it is not overwritten; choose another --output')
         return path
-
-
-def _what_was_read(clip: Detections, has_lens: bool) -> str:
-    rate = f'{frame_rate(clip.fps):g} fps' + ('' if clip.fps else ' assumed (see --fps)')
-    guess = 'lens guessed from the image size' if clip.image_size else 'no camera (see --image-size)'
-    layout = f'layout {clip.skeleton.name} ({len(clip.skeleton)} joints)'
-    return ', '.join(
-        [clip.source_format, layout, 'stills' if clip.stills else rate, 'lens given' if has_lens else guess]
-    )
 
 
 def _what_was_written(files: Sequence[Path], poses: LiftedPoses) -> str:
