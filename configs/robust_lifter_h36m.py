@@ -24,6 +24,6 @@ train_dataloader = dict(
     )
 )
 train_cfg = dict(max_iters=1500, val_interval=100)
-optim_wrapper = dict(optimizer=dict(type='MuonAdamW', lr=4e-3, weight_decay=0.02))
+optim_wrapper = dict(optimizer=dict(type='MuonAdamW', lr=8e-3, weight_decay=0.02))
 param_scheduler = [dict(type='WarmupCosineLR', warmup=0.03, by_epoch=False)]
 auto_scale_lr = dict(base_batch_size=1024)

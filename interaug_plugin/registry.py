@@ -1,12 +1,14 @@
 """Building components from configs, with the settings that their owner already knows."""
 
 import inspect
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from mmengine.registry import Registry
 
 from .errors import InputError
+
+Built = TypeVar('Built')
 
 
 def build(registry: Registry, cfg: Mapping[str, Any], role: str, **context: Any) -> Any:
@@ -16,13 +18,9 @@ def build(registry: Registry, cfg: Mapping[str, Any], role: str, **context: Any)
     component = registry.get(kind) if isinstance(kind, str) else kind
     if component is None:
         raise InputError(f'{kind} cannot be {role}: it is not in the {registry.name} registry')
-    signature = inspect.signature(component)
-    options = {name: value for name, value in context.items() if name in signature.parameters} | options
-    try:
-        signature.bind(**options)
-    except TypeError as error:
-        raise InputError(f'{component.__name__}, as {role}: {error}') from None
-    return component(**options)
+    declared = inspect.signature(component).parameters
+    known = {name: value for name, value in context.items() if name in declared}
+    return from_options(component, known | options, f'{component.__name__}, as {role}')
 
 
 def build_as(expected: type, registry: Registry, cfg: Mapping[str, Any], role: str, **context: Any) -> Any:
@@ -30,3 +28,12 @@ def build_as(expected: type, registry: Registry, cfg: Mapping[str, Any], role: s
     if not isinstance(component, expected):
         raise InputError(f'{type(component).__name__} cannot be {role}: that takes a {expected.__name__}')
     return component
+
+
+def from_options(kind: Callable[..., Built], options: Mapping[str, Any], label: str) -> Built:
+    """Call `kind`, blaming the config for an option that is unknown or missing."""
+    try:
+        inspect.signature(kind).bind(**options)
+    except TypeError as error:
+        raise InputError(f'{label}: {error}') from None
+    return kind(**options)

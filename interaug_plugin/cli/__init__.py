@@ -3,9 +3,9 @@
 import typer
 
 from .adapt import adapt
+from .augment import augment
 from .export import export
 from .lift import lift
-from .augment import augment
 from .prepare import prepare
 from .reporting import user_errors
 from .runs import PASS_THROUGH, test, train

@@ -17,7 +17,7 @@ from .base import Encoded, LiftingCodec, to_channels
 
 @KEYPOINT_CODECS.register_module()
 class StandardizedCodec(LiftingCodec):
-    """2D poses are centred on the root and, if `normalize_scale`, brought to one size. Hidden joints are 0."""
+    """2D poses are centred on the root and, if `normalize_scale`, given one size. Hidden joints are 0."""
 
     fitted: Tensor
     reach: Tensor

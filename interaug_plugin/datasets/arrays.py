@@ -147,8 +147,7 @@ class ArrayDataset(torch.utils.data.Dataset):
         seed = hash((run.get_info('seed', 0), run.get_info('epoch', 0) * self.interaug.fresh))
         if self._synthetic is None or seed != self._synthetic_seed:
             self._synthetic = None  # free the old before making the new
-            poses = max(1, round(self._synthetic_set.real_poses * self.interaug.ratio))
-            sequences = self._synthetic_set.generate(poses, torch.Generator().manual_seed(seed))
+            sequences = self._synthetic_set.generate_share(self.interaug.ratio, seed)
             self._synthetic, self._synthetic_seed = WindowSource(sequences, self._real.device), seed
         return self._synthetic
 

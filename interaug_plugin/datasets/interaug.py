@@ -14,6 +14,7 @@ from ..formats.sequences import PoseSequences
 from ..geometry.joint_limits import JointLimits
 from ..geometry.local_frames import BodyFrames
 from ..geometry.skeleton import Skeleton
+from ..registry import from_options
 from ..synthesis.interaug import Keyframing
 from ..synthesis.synthetic_set import SyntheticSet
 
@@ -46,10 +47,7 @@ class InterAug:
     ) -> None:
         if ratio < 0 or not 0 <= prob <= 1 or limits not in ('fit', 'shipped'):
             raise InputError("InterAug needs ratio >= 0, prob from 0 to 1, and limits 'fit' or 'shipped'")
-        try:
-            self.keyframing = Keyframing(**keyframing)
-        except TypeError as error:
-            raise InputError(f'InterAug: {error}') from None
+        self.keyframing = from_options(Keyframing, keyframing, 'InterAug')
         self.ratio, self.fresh, self.limits, self.prob = ratio, fresh, limits, prob
         if skeleton is not None:
             BodyFrames(skeleton, 'InterAug')

@@ -11,6 +11,9 @@ from ..geometry.layouts import SkeletonSpec, as_skeleton
 from ..synthesis import bodies, detector, timing, views
 from ..synthesis.augmentation import Augmentation
 
+# They need the rest of the sequence, other joints, or other windows.
+_BATCHED_ONLY = (timing.RandomPlayback, detector.RandomLayout, bodies.ArmCrossover)
+
 
 @dataclass(kw_only=True)
 class _PerSample(Augmentation):
@@ -22,7 +25,7 @@ class _PerSample(Augmentation):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check(as_skeleton(self.skeleton))
-        if not self.batched and isinstance(self, timing.RandomPlayback | detector.RandomLayout):
+        if not self.batched and isinstance(self, _BATCHED_ONLY):
             raise InputError(
                 f"{type(self).__name__} works only in the pipeline of one of interaug's data sets"
             )

@@ -5,13 +5,13 @@ from typing import Any
 
 from mmengine.dist import is_main_process
 from mmengine.hooks import CheckpointHook
-from mmengine.runner import Runner, find_latest_checkpoint
+from mmengine.runner import BaseLoop, Runner, find_latest_checkpoint
 from mmpose.registry import HOOKS
 
 from ..errors import InputError, TrainingError
 from ..formats.files import atomic_write
 from ..models.checkpoint import read_weights
-from ..models.description import STATE_KEY
+from ..models.description import STATE_KEY, tensor_to_description
 from .device import model_of
 
 
@@ -28,13 +28,15 @@ class SafeCheckpointHook(CheckpointHook):
     def _check_fit(runner: Runner, path: str) -> None:
         """MMEngine only warns of weights that do not fit, and would go on to score random ones."""
         found, needed = read_weights(path), model_of(runner).state_dict()
-        wrong = [name for name in needed if name not in found or found[name].shape != needed[name].shape]
-        wrong = [name for name in (*wrong, *(found.keys() - needed.keys())) if name != STATE_KEY]
-        fine_tuning = not runner._resume and not isinstance(runner._train_loop, dict | None)
-        if wrong and not fine_tuning:
-            raise InputError(
-                f'{path} was trained with another config: {len(wrong)} weights differ, such as {wrong[0]}'
-            )
+        if isinstance(runner._train_loop, BaseLoop) and not runner._resume:
+            return  # fine-tuning may take any part
+        trained, configured = (tensor_to_description(weights.pop(STATE_KEY)) for weights in (found, needed))
+        wrong = [key for key in ('skeleton', 'window') if trained[key] != configured[key]]
+        wrong += ['codec'] * (trained['codec']['type'] != configured['codec']['type'])
+        wrong += sorted(found.keys() ^ needed.keys())
+        wrong += [name for name in found.keys() & needed.keys() if found[name].shape != needed[name].shape]
+        if wrong:
+            raise InputError(f'{path} was trained with another config: it differs in {", ".join(wrong[:3])}')
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         checkpoint.get('meta', {}).pop('config', None)  # resuming would execute it
@@ -42,6 +44,7 @@ class SafeCheckpointHook(CheckpointHook):
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         hub = checkpoint['message_hub']
         hub['log_scalars'] = {}  # the logs hold them, and they are objects that a safe loader refuses
+        hub['runtime_info'].pop('eta', None)  # a NumPy number
         hub['resumed_keys'] = dict.fromkeys(hub['runtime_info'], True)
 
     def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict[str, Any]) -> None:

@@ -26,8 +26,8 @@ def attach_data(runner: Runner, loader: DataLoader, loop: str) -> BatchedPoseLif
         loader.dataset, ArrayDataset | MixedDataset
     ):
         raise InputError(
-            f"{loop} needs a BatchedPoseLifter and one of interaug's data sets, not {type(model).__name__} and "
-            f"{type(loader.dataset).__name__}; a stock model or data set takes MMEngine's own loops"
+            f"{loop} needs a BatchedPoseLifter and one of interaug's data sets, not {type(model).__name__} "
+            f"and {type(loader.dataset).__name__}; a stock model or data set takes MMEngine's own loops"
         )
     loader.dataset.prepare_for(model.window, device_of(model))
     return model

@@ -100,8 +100,9 @@ class BatchedTestLoop(TestLoop):
         runner, metrics = self.runner, dict[str, float]()
         runner.call_hook('before_test')
         runner.call_hook('before_test_epoch')
-        for self.dataloader, self.evaluator in self._sets:
-            metrics |= _evaluate(runner, 'test', self.dataloader, self.evaluator)
+        for loader, evaluator in self._sets:
+            self.dataloader, self.evaluator = loader, evaluator  # hooks read them
+            metrics |= _evaluate(runner, 'test', loader, evaluator)
         if is_main_process():
             self._write(metrics)
         runner.call_hook('after_test_epoch', metrics=metrics)

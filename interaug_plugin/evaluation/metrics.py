@@ -1,5 +1,6 @@
 """Metrics that take our batches or a stock model's samples, and keep a readable report."""
 
+import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -108,7 +109,11 @@ class Human36mMetric(PoseMetric):
             'P-MPJPE': procrustes_errors(*poses).mean(1),
             'N-MPJPE': scale_aligned_errors(*poses, skeleton).mean(1),
         }
-        return f'root-aligned, {len(skeleton)} joints, mm', self._by_group(columns, _means_of(errors))
+        rows = self._by_group(columns, _means_of(errors))
+        if actions := list(rows.values())[1:]:  # as most papers report it
+            means = {name: statistics.mean(row[name] for row in actions) for name in errors}
+            rows['mean of actions'] = rows['all'] | means
+        return f'root-aligned, {len(skeleton)} joints, mm', rows
 
 
 def _means_of(errors: Columns) -> Callable[[Any], dict[str, float]]:
@@ -123,7 +128,7 @@ def _means_of(errors: Columns) -> Callable[[Any], dict[str, float]]:
 
 @METRICS.register_module()
 class MpiInf3dhpMetric(PoseMetric):
-    """MPJPE (mm), PCK and AUC (percent) under `protocol`, by scene and activity, and the other protocols' totals.
+    """MPJPE (mm), PCK and AUC (percent) under `protocol`, by scene and activity, and the others' totals.
 
     Args:
         pelvis_shift: For the `retargeted` protocol; its paper uses 0.2 for a model that also saw MPII.

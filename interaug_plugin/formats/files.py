@@ -8,11 +8,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from ..errors import InputError, MissingDataError
+from .pickles import unpickle_data
 
 PathLike = str | os.PathLike[str]
 
@@ -68,32 +69,6 @@ def check_format_version(found: int, supported: int) -> None:
         raise InputError(
             f'format version {found} is newer than this release reads ({supported}); upgrade interaug'
         )
-
-
-class _DataUnpickler(pickle.Unpickler):
-    """Builds containers, numbers, text and NumPy arrays, and nothing else."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        allowed = {
-            ('numpy', 'ndarray'): np.ndarray,
-            ('numpy', 'dtype'): np.dtype,
-            ('numpy.core.multiarray', '_reconstruct'): np.empty(0).__reduce__()[0],
-            ('numpy.core.multiarray', 'scalar'): np.float64(0).__reduce__()[0],
-            ('numpy.core.numeric', '_frombuffer'): np.empty(1).__reduce_ex__(5)[0],
-            ('collections', 'OrderedDict'): dict,
-            ('_codecs', 'encode'): str.encode,
-        }
-        key = (module.replace('numpy._core', 'numpy.core'), name)
-        if key not in allowed:
-            raise InputError(f'its pickle calls {module}.{name}; only plain data and arrays are read')
-        return allowed[key]
-
-
-def unpickle_data(file: IO[bytes]) -> Any:
-    try:
-        return _DataUnpickler(file, encoding='latin1').load()
-    except (TypeError, AttributeError, LookupError, OverflowError, MemoryError) as error:
-        raise pickle.UnpicklingError(str(error)) from error
 
 
 def read_array(file: IO[bytes]) -> np.ndarray:

@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..geometry.camera import Cameras
 from ..geometry.layouts import H36M
 from ..geometry.skeleton import Skeleton
-from .files import PathLike, atomic_write, read_array, read_npz_array, reading, require_file, unpickle_data
+from .files import PathLike, atomic_write, read_array, read_npz_array, reading, require_file
+from .pickles import unpickle_data
 from .sequences import PoseSequences
 
 

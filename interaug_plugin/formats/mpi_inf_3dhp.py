@@ -51,11 +51,12 @@ def _read_test_sequence(path: Path) -> PoseSequences:
     with reading(path), h5py.File(path) as file:
 
         def read(key: str, *shape: int) -> torch.Tensor:
-            if key not in file:
-                raise InputError(f'has no array {key!r}')
-            if (found := file[key].shape) != (expected := (len(file['valid_frame']), 1, *shape)):
-                raise InputError(f'{key!r} has shape {found}, where {expected} is expected')
-            return torch.from_numpy(file[key][()].astype(np.float32))[:, 0]
+            try:
+                if (found := file[key].shape) == (expected := (len(file['valid_frame']), 1, *shape)):
+                    return torch.from_numpy(file[key][()].astype(np.float32))[:, 0]
+            except (KeyError, RuntimeError, TypeError, AttributeError, MemoryError) as error:
+                raise InputError(f'the array {key!r} is absent or damaged ({error})') from error
+            raise InputError(f'{key!r} has shape {found}, where {expected} is expected')
 
         valid, joints = read('valid_frame') > 0, len(_SKELETON)
         universal = read('univ_annot3', joints, 3) / 1000

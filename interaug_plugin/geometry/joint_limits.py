@@ -8,8 +8,9 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors.torch import load_file
+from safetensors.numpy import load_file, save_file
 from torch import Tensor
 
 from .local_frames import BodyFrames
@@ -52,7 +53,7 @@ class _Grid:
         return torch.cat([evidence @ (sources @ part.T).gt_(reach) > 0 for part in centres.split(256)], -1)
 
 
-_BONE, _PARENT, _CHILD = _Grid(3, 16), _Grid(15, 35), _Grid(6, 19)
+_BONE, _PARENT, _CHILD = _Grid(3, 24), _Grid(15, 33), _Grid(6, 22)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,13 @@ class JointLimits:
     @classmethod
     def shipped(cls) -> 'JointLimits':
         """The limits fitted on CMU and ACCAD."""
-        return cls(**load_file(SHIPPED_LIMITS))
+        tables = load_file(SHIPPED_LIMITS)
+        return cls(
+            **{name: torch.from_numpy(np.unpackbits(bits, -1)).bool() for name, bits in tables.items()}
+        )
+
+    def save(self, path: Path) -> None:
+        save_file({name: np.packbits(table.numpy(), -1) for name, table in vars(self).items()}, path)
 
     def accepts(self, directions: Tensor, frames: BodyFrames) -> Tensor:
         """Whether (...,) each pose's local directions (..., J, 3) are all within limits."""

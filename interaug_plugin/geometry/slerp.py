@@ -11,7 +11,7 @@ _NEARLY_OPPOSITE = math.cos(math.radians(175))
 
 
 def slerp(start: Tensor, end: Tensor, fraction: Tensor) -> Tensor:
-    """Turn unit vectors (..., 3) from `start` to `end` at constant speed. `fraction` broadcasts against (...).
+    """Turn unit vectors (..., 3) from `start` to `end` at constant speed. `fraction` is (...,).
 
     Undefined for opposite vectors: see `nearly_opposite`.
     """
@@ -36,7 +36,7 @@ def swing(vector: Tensor, start: Tensor, end: Tensor) -> Tensor:
 
 
 def direction_to_spherical(direction: Tensor) -> tuple[Tensor, Tensor]:
-    """Unit vectors to the polar angle from +y, in [0, pi], and the azimuth from +z towards +x, in [-pi, pi]."""
+    """The polar angle from +y, in [0, pi], and the azimuth from +z towards +x, in [-pi, pi]."""
     x, y, z = direction.unbind(-1)
     return y.clamp(-1, 1).acos(), torch.atan2(x, z)
 

@@ -1,8 +1,10 @@
 """Cures for MMPose 1.3.2 on a current stack. Each acts only where the real thing fails."""
 
 from .broken_torchvision import hide_broken_torchvision
+from .import_warnings import silence_import_warnings
 from .optional_imports import import_mmpose
 
+silence_import_warnings()
 hide_broken_torchvision()
 import_mmpose()
 

@@ -3,9 +3,10 @@
 import pickle
 from typing import Any
 
-import numpy as np
 import torch
 from mmengine.logging import HistoryBuffer
+
+from ..formats.pickles import NUMPY_STAND_INS
 
 
 def _history_statistic(owner: Any, name: str) -> Any:
@@ -16,13 +17,5 @@ def _history_statistic(owner: Any, name: str) -> Any:
 
 
 def mend() -> None:
-    builders = {'_reconstruct': np.empty(0).__reduce__()[0], 'scalar': np.float64(0).__reduce__()[0]}
-    allowed: list[Any] = [HistoryBuffer, np.ndarray, np.dtype]
-    allowed += [type(np.dtype(code)) for code in '?bBhiqlefdU']
-    allowed += [(_history_statistic, f'{module}.getattr') for module in ('builtins', '__builtin__')]
-    allowed += [
-        (builder, f'numpy.{core}.multiarray.{name}')
-        for name, builder in builders.items()
-        for core in ('core', '_core')  # NumPy 1 and 2
-    ]
-    torch.serialization.add_safe_globals(allowed)
+    named = NUMPY_STAND_INS | dict.fromkeys(('builtins.getattr', '__builtin__.getattr'), _history_statistic)
+    torch.serialization.add_safe_globals([HistoryBuffer, *((value, name) for name, value in named.items())])

@@ -81,7 +81,8 @@ class BatchedPoseLifter(BaseModel):
     def _probe(module: torch.nn.Module, inputs: Any) -> Any:
         try:
             with torch.no_grad():
-                return module.eval()(inputs)
+                module.eval()  # MMPose's backbones return nothing from this
+                return module(inputs)
         except (RuntimeError, TypeError) as error:
             raise InputError(
                 f'{type(module).__name__} does not fit the codec and the window: {error}'

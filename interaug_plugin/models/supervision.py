@@ -1,7 +1,7 @@
 """What a head's losses need to know of a batch, whichever lifter it came through."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,7 @@ class Labels:
     poses: Tensor  # (B, F, joints, 3)
     weights: Tensor  # (B, F, joints); 0 for 2D-only samples
     target: int = 0
-    refine: Callable[[Tensor], Tensor] = nn.Identity()
+    refine: Callable[[Tensor], Tensor] = field(default=lambda outputs: outputs)
 
     @classmethod
     def of(cls, samples: 'Labels | Sequence[PoseDataSample]') -> 'Labels':
@@ -39,7 +39,7 @@ class Labels:
 
     def compare(self, loss: nn.Module, poses: Tensor, frames: int | slice) -> Tensor:
         weights = self.weights[:, frames]
-        # A missing label is the prediction itself, so that no loss, weighted or not, draws a gradient from it.
+        # A missing label is the prediction itself, so that no loss, weighted or not, has a gradient.
         return loss(poses, where(weights > 0, self.poses[:, frames], poses.detach()), weights[..., None])
 
 

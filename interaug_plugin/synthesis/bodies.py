@@ -25,9 +25,9 @@ from ..geometry.windows import PoseBatch
 from .augmentation import Augmentation, Range
 
 _SIDES = ('left', 'right')
-_CHEST = ('pelvis', 'thorax', 'left_shoulder', 'right_shoulder')
 _ARM_BONES = ('left_elbow', 'left_wrist', 'right_elbow', 'right_wrist')
-_HIPS = ('left_hip', 'right_hip')
+_HIPS, _SHOULDERS = ('left_hip', 'right_hip'), ('left_shoulder', 'right_shoulder')
+_CHEST = ('pelvis', 'thorax', *_SHOULDERS)
 
 
 def _with_bones(batch: PoseBatch, bones: Tensor) -> PoseBatch:
@@ -60,9 +60,9 @@ class RandomBodyShape(Augmentation):
 class RandomJointConvention(Augmentation):
     """Put the torso's joints where another rig might. Data sets differ most in their hips."""
 
-    prob: float = 0.5
-    hip_width: Range = (0.85, 1.6)  # times the present width
-    hip_drop: Range = (-0.6, 1.0)  # times the hips' present distance below the pelvis; below 0 counts as 0
+    prob: float = 0.6
+    hip_width: Range = (0.9, 1.7)  # times the present width
+    shoulder_width: Range = (0.65, 1.05)
     offset: float = 0.02  # the deviation, in metres, of the spine, neck, head and shoulders
 
     needs_3d = True
@@ -71,18 +71,18 @@ class RandomJointConvention(Augmentation):
     def apply(self, batch: PoseBatch) -> PoseBatch:
         skeleton, points, each = batch.skeleton, batch.points, (len(batch), 1, 1)
         chosen = self._chosen(points)
-        loose = ('spine', 'thorax', 'head', 'head_top', 'left_shoulder', 'right_shoulder')
+        loose = ('spine', 'thorax', 'head', 'head_top', *_SHOULDERS)
         # In the chest's frame: nothing sideways, so that the body stays symmetric.
         reach = tuple((0.0, *[self.offset * (joint in loose)] * 2) for joint in skeleton.joints)
         offsets = _same_on_both_sides(normal((len(batch), 1, len(skeleton), 3), points), skeleton, -2)
         offsets = where(chosen, offsets * constant(reach, points), 0.0)
         bones = joints_to_bones(points + from_frame(chest_frame(points, skeleton), offsets), skeleton)
 
-        left, right = (bones[:, :, hip] for hip in skeleton.indices(_HIPS))
-        drop = (left + right) / 2 * where(chosen, uniform(each, points, *self.hip_drop).clamp_min(0), 1.0)
-        width = (left - right) / 2 * where(chosen, uniform(each, points, *self.hip_width), 1.0)
-        left.copy_(drop + width)
-        right.copy_(drop - width)
+        for pair, widths in ((_HIPS, self.hip_width), (_SHOULDERS, self.shoulder_width)):
+            left, right = (bones[:, :, joint] for joint in skeleton.indices(pair))
+            wider = (left - right) / 2 * where(chosen, uniform(each, points, *widths) - 1, 0.0)
+            left.add_(wider)
+            right.sub_(wider)
         return _with_bones(batch, bones)
 
 

@@ -34,7 +34,7 @@ class Keyframing:
 
 
 def interpolate(start: LocalPose, end: LocalPose, keyframing: Keyframing, frames: BodyFrames) -> Tensor:
-    """The poses (S, steps, J, 3) after each of S starts, up to and including its end, on the start's bones."""
+    """The poses (S, steps, J, 3) after each start, up to and including its end, on the start's bones."""
     fraction = torch.arange(1, keyframing.steps + 1, dtype=start.root.dtype) / keyframing.steps
     if keyframing.ease:
         fraction = fraction**2 * (3 - 2 * fraction)
@@ -82,6 +82,7 @@ class PoseInterpolator:
             hold = tries >= keyframing.max_tries
             target = torch.where(hold, current, self.draw(len(first), generator))
             allowed = can_stand_at(self.pool.root[target]) if can_stand_at else torch.ones_like(hold)
+            allowed &= target != current
             tries += 1
             for active in unfinished.split(max(1, _CHUNK // keyframing.steps)):
                 segment, valid = self._try(current[active], target[active], lengths[active], keyframing)

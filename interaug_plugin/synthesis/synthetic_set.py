@@ -33,9 +33,10 @@ class SyntheticSet:
         self._take_of_pose = self._takes[one_view].repeat_interleave(real.lengths[one_view])
         self.interpolator = PoseInterpolator(world, real.skeleton, limits)
 
-    @property
-    def real_poses(self) -> int:
-        return len(self._take_of_pose)
+    def generate_share(self, ratio: float, seed: int) -> PoseSequences:
+        """`ratio` new poses for each real one."""
+        poses = max(1, round(len(self._take_of_pose) * ratio))
+        return self.generate(poses, torch.Generator().manual_seed(seed))
 
     def generate(self, poses: int, generator: torch.Generator) -> PoseSequences:
         """Exactly `poses` new poses, each sequence seen by all the cameras that saw its first pose."""

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+import roma
 import torch
 
 from ..geometry.bones import root_of
@@ -32,6 +33,7 @@ class RandomView(Augmentation):
     """A new pinhole camera aimed near the root, from any heading. Angles are in degrees.
 
     Most cameras stand at about chest height; a share `unusual` looks from anywhere in `unusual_elevation`.
+    In a share `toppled` the whole scene falls over any way, by up to 110 degrees, as if the person lay down.
     """
 
     distance: Range = (2.2, 9.0)
@@ -39,6 +41,7 @@ class RandomView(Augmentation):
     unusual: float = 0.2
     unusual_elevation: Range = (-25.0, 60.0)
     roll: float = 3.0  # deviation
+    toppled: float = 0.0
 
     needs_3d = True
 
@@ -52,7 +55,10 @@ class RandomView(Augmentation):
         forward = pack([heading.cos() * elevation.cos(), heading.sin() * elevation.cos(), -elevation.sin()])
         level = pack([heading.sin(), -heading.cos(), torch.zeros_like(heading)])
         right = level * roll.cos()[:, None] + cross(forward, level) * roll.sin()[:, None]
-        axes = frame_from_axes(right, cross(forward, right))
+        fall = uniform(each, points, 0, math.radians(110)) * chance(self.toppled, each, points)
+        towards = uniform(each, points, 0, 2 * math.pi)
+        hinge = pack([towards.cos(), towards.sin(), torch.zeros_like(towards)])
+        axes = roma.rotvec_to_rotmat(hinge * fall[:, None]) @ frame_from_axes(right, cross(forward, right))
 
         distance = uniform(each, points, *map(math.log, self.distance)).exp()
         aim = normal((*each, 2), points) * constant((0.08, 0.04), points)

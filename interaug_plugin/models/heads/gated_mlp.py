@@ -37,7 +37,7 @@ class _GatedMlp(Network):
     def forward(self, inputs: Tensor) -> Tensor:
         # As differences, the other frames are small enough for bfloat16, and vanish for a still.
         pose = inputs[..., self.target]
-        motion = self.motion((inputs - pose[..., None]).flatten(1))
+        motion = self.motion((inputs - pose[..., None]).mT.flatten(1))
         return self.out(self.blocks(motion + self.pose(pose).to(motion.dtype)))
 
 

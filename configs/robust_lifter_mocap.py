@@ -1,0 +1,39 @@
+# The shipped model: CMU and ACCAD motion capture, any layout, with a detector's mistakes.
+#   interaug prepare CMU_FOLDER ACCAD_FOLDER -o data/mocap/cmu_accad.npz
+_base_ = ['robust_lifter_h36m.py']
+
+model = dict(codec=dict(any_layout=True))
+
+held_out = '^Male2'  # one ACCAD actor
+train_dataloader = dict(
+    dataset=dict(
+        _delete_=True,
+        type='PreparedDataset',
+        ann_file='data/mocap/cmu_accad.npz',
+        exclude=held_out,
+        pipeline=[
+            dict(type='InterAug', ratio=0.25, fresh=True, steps=50, keyframes=6, ease=True),
+            dict(type='RandomPlayback'),
+            dict(type='ArmCrossover'),
+            dict(type='RandomBoneTurn'),
+            dict(type='RandomBodyShape'),
+            dict(type='RandomJointConvention'),
+            dict(type='RandomMirror'),
+            dict(type='RandomView'),
+            dict(type='RandomLayout'),
+            dict(type='DetectorNoise'),
+            dict(type='HideIntrinsics'),
+            dict(type='RandomClipEnds'),
+        ],
+    )
+)
+val_dataloader = dict(
+    dataset=dict(
+        _delete_=True,
+        type='PreparedDataset',
+        ann_file='data/mocap/cmu_accad.npz',
+        include=held_out,
+        pipeline=[dict(type='RandomView', unusual=0)],
+    )
+)
+val_evaluator = dict(prefix='held-out')

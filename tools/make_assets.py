@@ -1,0 +1,40 @@
+"""Remakes the files in interaug_plugin/assets."""
+
+import re
+from pathlib import Path
+
+import torch
+import typer
+from safetensors.torch import save_file
+
+from interaug_plugin.formats.prepared import read_prepared
+from interaug_plugin.geometry.joint_limits import SHIPPED_LIMITS, JointLimits
+from interaug_plugin.geometry.local_frames import BodyFrames
+from interaug_plugin.models.checkpoint import SHIPPED_MODEL, read_weights
+from interaug_plugin.synthesis.demo import SHIPPED_PRIOR, PosePrior
+
+app = typer.Typer(help=__doc__, add_completion=False)
+
+
+@app.command()
+def priors(mocap: Path) -> None:
+    """The joint limits, from all of a prepared file, and the demo's pose prior, from its CMU clips."""
+    motion = read_prepared(mocap)
+    cmu = motion.select(torch.tensor([bool(re.match(r'\d+_\d+', name)) for name in motion.names]))
+    assert motion.points is not None and cmu.points is not None
+    frames = BodyFrames(motion.skeleton)
+    JointLimits.fit(frames.to_local(motion.points).directions, frames).save(SHIPPED_LIMITS)
+    save_file(vars(PosePrior.fit(cmu.points[::10])), SHIPPED_PRIOR)
+
+
+@app.command()
+def model(checkpoint: Path, output: Path = SHIPPED_MODEL) -> None:
+    """A checkpoint's weights alone, with the matrices in float16."""
+    weights = read_weights(checkpoint)
+    save_file(
+        {name: values.half() if values.ndim > 1 else values for name, values in weights.items()}, output
+    )
+
+
+if __name__ == '__main__':
+    app()
