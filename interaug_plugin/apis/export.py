@@ -6,7 +6,7 @@ import logging
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
@@ -52,6 +52,11 @@ class _Graph(nn.Module):
         )
 
 
+def _transpose_last_axes(graph: Any, matrices: Any) -> Any:
+    *others, rows, columns = range(matrices.type().dim())
+    return graph.op('Transpose', matrices, perm_i=[*others, columns, rows])
+
+
 def trace(model: BatchedPoseLifter, layout: Skeleton, min_score: float | None) -> bytes:
     """The serialised graph. Without `min_score`, it takes keypoints that are already masked."""
     device, shape = model.data_preprocessor.device, (2, model.window.seq_len, len(layout))
@@ -59,6 +64,7 @@ def trace(model: BatchedPoseLifter, layout: Skeleton, min_score: float | None) -
     graph = io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter('ignore')  # of each constant, and of tracing, which is many times the faster
+        torch.onnx.register_custom_op_symbolic('aten::mT', _transpose_last_axes, _OPSET)
         torch.onnx.export(
             _Graph(model, layout, min_score).eval(),
             example,

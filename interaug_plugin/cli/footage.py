@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from numpy.typing import ArrayLike
 from typer import Argument, Option
 
@@ -34,7 +35,7 @@ def lens(focal: float | None, intrinsics: tuple[float, float, float, float] | No
     if focal is not None:
         raise InputError('give --focal or --intrinsics, not both')
     fx, fy, cx, cy = intrinsics
-    return [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
 
 
 def describe(clip: Detections, has_lens: bool) -> str:

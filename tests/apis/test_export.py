@@ -1,0 +1,72 @@
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from interaug_plugin import Lifter
+from interaug_plugin.apis.export import export_onnx
+from interaug_plugin.errors import InputError
+from tests.apis.actors import HEADS, LENS, SIZE, film, shipped, untrained, walk
+
+
+def run(session, pixels, scores, intrinsics=(0, 0, 0, 0), image_size=(0, 0), frames=slice(None)):
+    offsets = json.loads(session.get_modelmeta().custom_metadata_map['frame_offsets'])
+    rows = (np.arange(len(pixels))[frames, None] + offsets).clip(0, len(pixels) - 1)
+    given = {'keypoints': pixels[rows], 'scores': scores[rows]}
+    given |= {'intrinsics': [intrinsics] * len(rows), 'image_size': [image_size] * len(rows)}
+    return session.run(['keypoints_3d'], {name: np.float32(values) for name, values in given.items()})[0]
+
+
+@pytest.mark.parametrize(
+    ('codec', 'head'),
+    [
+        (None, None),
+        ('ImageWidthCodec', 'transformer'),
+        (
+            'StandardizedCodec',
+            {'type': 'ReprojectionHead', 'lifter': HEADS['martinez'], 'reprojector': {'width': 8}},
+        ),
+        ('RayCodec', 'transformer'),
+        ('ImageWidthCodec', 'gated'),
+    ],
+)
+def test_the_graph_matches_pytorch_for_any_batch_and_camera(tmp_path, codec, head):
+    lifter = Lifter(untrained(tmp_path / 'a.safetensors', codec, head)) if codec else shipped()
+    metadata = export_onnx(lifter, tmp_path / 'a.onnx', 'coco', fps=60, min_score=0.4)
+    onnx.checker.check_model(tmp_path / 'a.onnx')
+    session = onnxruntime.InferenceSession(tmp_path / 'a.onnx')
+    assert (metadata['layout'], metadata['units']) == ('coco', 'metres')
+    assert json.loads(metadata['joint_names']) == list(lifter.skeleton.joints)
+    pixels, scores = film(walk(30), 'coco'), np.random.default_rng(0).uniform(0.3, 1.1, (30, 17))
+    for size, lens, frames in (
+        (None, None, slice(None)),
+        (SIZE, None, slice(4, 5)),
+        (SIZE, LENS, slice(3, 6)),
+    ):
+        expected = lifter.lift(pixels, 'coco', scores, size, lens, 60, min_score=0.4).keypoints_3d[frames]
+        found = run(
+            session,
+            pixels,
+            scores,
+            [0] * 4 if lens is None else [1400, 1400, 950, 550],
+            size or (0, 0),
+            frames,
+        )
+        assert np.linalg.norm(found - expected, axis=-1).max() < 1e-4
+    assert np.isfinite(run(session, pixels, 0 * scores)).all()
+
+
+def test_int8_is_small_close_and_quiet(tmp_path, capfd):
+    export_onnx(shipped(), tmp_path / 'a.onnx', int8=True)
+    assert capfd.readouterr() == ('', '')
+    assert (tmp_path / 'a.onnx').stat().st_size < 2 * sum(p.numel() for p in shipped().model.parameters())
+    session, pixels = onnxruntime.InferenceSession(tmp_path / 'a.onnx'), film(walk(30))
+    found = run(session, pixels, np.ones((30, 17)))
+    assert np.linalg.norm(found - shipped().lift(pixels, 'h36m').keypoints_3d, axis=-1).mean() < 3e-3
+
+
+def test_the_output_cannot_be_a_checkpoint(tmp_path):
+    with pytest.raises(InputError, match=r'\.onnx'):
+        export_onnx(shipped(), tmp_path / 'epoch_1.pth')
