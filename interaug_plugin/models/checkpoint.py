@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..formats.files import PathLike, reading, require_file
+from ..geometry.layouts import as_skeleton
 from .description import STATE_KEY, tensor_to_description
 
 SHIPPED_MODEL = Path(__file__).parents[1] / 'assets' / 'robust_lifter_mocap.safetensors'
@@ -19,7 +20,13 @@ SHIPPED_MODEL = Path(__file__).parents[1] / 'assets' / 'robust_lifter_mocap.safe
 
 @CheckpointLoader.register_scheme(r'.*\.safetensors$')
 def _load_safetensors(path: PathLike, map_location: Any = None) -> dict[str, Any]:
-    return {'state_dict': safetensors.torch.load_file(path)}
+    weights = safetensors.torch.load_file(path)
+    if STATE_KEY not in weights:
+        return {'state_dict': weights}
+    # Without this, MMPose's `init_model` takes the joints for COCO's.
+    skeleton = as_skeleton(tensor_to_description(weights[STATE_KEY])['skeleton'])
+    joints = {'num_keypoints': len(skeleton), 'keypoint_id2name': dict(enumerate(skeleton.joints))}
+    return {'state_dict': weights, 'meta': {'dataset_meta': {'dataset_name': skeleton.name, **joints}}}
 
 
 def read_weights(path: PathLike) -> dict[str, Tensor]:
@@ -28,7 +35,9 @@ def read_weights(path: PathLike) -> dict[str, Tensor]:
     with reading(path):
         try:
             safe = path.suffix == '.safetensors'
-            checkpoint = _load_safetensors(path) if safe else torch.load(path, 'cpu', weights_only=True)
+            checkpoint = (
+                safetensors.torch.load_file(path) if safe else torch.load(path, 'cpu', weights_only=True)
+            )
         except pickle.UnpicklingError as error:
             raise InputError('is not a checkpoint, or holds more than weights and plain data') from error
         except (RuntimeError, LookupError, zipfile.BadZipFile, safetensors.SafetensorError) as error:

@@ -5,6 +5,7 @@ import torch
 from mmengine.config import Config
 from mmengine.structures import InstanceData
 from mmpose.apis import inference_pose_lifter_model, init_model
+from mmpose.registry import MODELS
 from mmpose.structures import PoseDataSample
 
 from interaug_plugin import Lifter
@@ -87,13 +88,14 @@ def test_mmposes_tcn_as_the_backbone(tmp_path):
 @pytest.mark.parametrize(
     'name', ['robust_lifter_mocap', 'interaug_transformer-small_h36m', 'weak_reprojection_h36m']
 )
-@pytest.mark.filterwarnings('ignore:.*(dataset_meta|metainfo)')
 def test_mmposes_inference_api_gives_the_same_poses(tmp_path, name):
     config, checkpoint = Config.fromfile(ROOT / f'configs/{name}.py'), SHIPPED_MODEL
     if name != 'robust_lifter_mocap':
         checkpoint = tmp_path / 'epoch_1.pth'
-        torch.save({'state_dict': init_model(config, device='cpu').state_dict()}, checkpoint)
+        weights = MODELS.build(config.model).state_dict()
+        torch.save({'state_dict': weights, 'meta': {'dataset_meta': {}}}, checkpoint)
     model = init_model(config, str(checkpoint), device='cpu')
+    assert checkpoint != SHIPPED_MODEL or model.dataset_meta['dataset_name'] == 'h36m'
     people = np.stack([film(walk(81, fps=50)), film(walk(81, fps=50, heading=-2, x=2))], 1)
 
     def sample(person, pose):
