@@ -1,3 +1,6 @@
+import interaug_plugin  # noqa: F401  # MMPose imports only once it is mended
+
+# isort: split
 import numpy as np
 import pytest
 import safetensors.torch
