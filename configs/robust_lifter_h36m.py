@@ -6,16 +6,17 @@ model = dict(
     window=dict(seq_len=9, seq_step=3, spread=1.5, fps=50),
     codec=dict(type='RayCodec'),
     backbone=dict(type='IdentityBackbone'),
-    head=dict(type='GatedMlpLiftingHead', width=256, hidden=256, num_blocks=4),
+    head=dict(type='GatedMlpLiftingHead', width=320, hidden=320, num_blocks=6),
     flip_test=True,
 )
 
 train_dataloader = dict(
+    batch_size=2048,
     dataset=dict(
         pipeline=[
-            dict(type='InterAug', ratio=0.25, fresh=True, steps=50, keyframes=6, ease=True),
+            dict(type='InterAug', ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True),
             dict(type='RandomPlayback'),
-            dict(type='ArmCrossover'),
+            dict(type='LimbCrossover'),
             dict(type='RandomBoneTurn'),
             dict(type='RandomBodyShape'),
             dict(type='RandomMirror'),
@@ -23,7 +24,7 @@ train_dataloader = dict(
         ]
     )
 )
-train_cfg = dict(max_iters=1500, val_interval=100)
-optim_wrapper = dict(optimizer=dict(type='MuonAdamW', lr=8e-3, weight_decay=0.02))
+train_cfg = dict(max_iters=6000, val_interval=5)
+optim_wrapper = dict(optimizer=dict(type='MuonAdamW', lr=6e-3, weight_decay=0.02))
 param_scheduler = [dict(type='WarmupCosineLR', warmup=0.03, by_epoch=False)]
-auto_scale_lr = dict(base_batch_size=1024)
+auto_scale_lr = dict(base_batch_size=2048)

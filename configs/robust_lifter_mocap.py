@@ -12,9 +12,9 @@ train_dataloader = dict(
         ann_file='data/mocap/cmu_accad.npz',
         exclude=held_out,
         pipeline=[
-            dict(type='InterAug', ratio=0.25, fresh=True, steps=50, keyframes=6, ease=True),
+            dict(type='InterAug', ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True),
             dict(type='RandomPlayback'),
-            dict(type='ArmCrossover'),
+            dict(type='LimbCrossover'),
             dict(type='RandomBoneTurn'),
             dict(type='RandomBodyShape'),
             dict(type='RandomJointConvention'),
@@ -33,7 +33,8 @@ val_dataloader = dict(
         type='PreparedDataset',
         ann_file='data/mocap/cmu_accad.npz',
         include=held_out,
-        pipeline=[dict(type='RandomView', unusual=0)],
+        pipeline=[dict(type='RandomView', unusual=0, toppled=0)],
     )
 )
+train_cfg = dict(max_iters=16_000, val_interval=20)
 val_evaluator = dict(prefix='held-out')

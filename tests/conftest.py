@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 import torch
 
+import interaug_plugin  # noqa: F401  # parts of MMPose import only once it is mended
+
 torch.set_num_threads(1)
 
 

@@ -12,7 +12,7 @@ from ..synthesis import bodies, detector, timing, views
 from ..synthesis.augmentation import Augmentation
 
 # They need the rest of the sequence, other joints, or other windows.
-_BATCHED_ONLY = (timing.RandomPlayback, detector.RandomLayout, bodies.ArmCrossover)
+_BATCHED_ONLY = (timing.RandomPlayback, detector.RandomLayout, bodies.LimbCrossover)
 
 
 @dataclass(kw_only=True)
@@ -56,7 +56,7 @@ for _augmentation in (
     views.HideIntrinsics,
     bodies.RandomBodyShape,
     bodies.RandomJointConvention,
-    bodies.ArmCrossover,
+    bodies.LimbCrossover,
     bodies.RandomBoneTurn,
     timing.RandomPlayback,
     timing.RandomClipEnds,

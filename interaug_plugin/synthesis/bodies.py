@@ -14,6 +14,7 @@ from ..geometry.vectors import (
     constant,
     cross,
     from_frame,
+    join,
     length,
     normal,
     take,
@@ -24,8 +25,8 @@ from ..geometry.vectors import (
 from ..geometry.windows import PoseBatch
 from .augmentation import Augmentation, Range
 
-_SIDES = ('left', 'right')
-_ARM_BONES = ('left_elbow', 'left_wrist', 'right_elbow', 'right_wrist')
+_LIMB_BONES: tuple[str, ...] = ('left_elbow', 'left_wrist', 'right_elbow', 'right_wrist')
+_LIMB_BONES += ('left_knee', 'left_ankle', 'right_knee', 'right_ankle')
 _HIPS, _SHOULDERS = ('left_hip', 'right_hip'), ('left_shoulder', 'right_shoulder')
 _CHEST = ('pelvis', 'thorax', *_SHOULDERS)
 
@@ -87,25 +88,32 @@ class RandomJointConvention(Augmentation):
 
 
 @dataclass(kw_only=True)
-class ArmCrossover(Augmentation):
-    """Give a window the arm movements of another in its batch: both arms, or one of them."""
+class LimbCrossover(Augmentation):
+    """Give a window limb movements from another in its batch: each arm with the chance `arms`, and so on."""
 
-    prob: float = 0.4
+    prob: float = 0.5
+    arms: float = 0.75
+    legs: float = 0.3
 
     needs_3d = True
-    needs_joints = (*_CHEST, *_ARM_BONES)
+    needs_joints = (*_CHEST, *_LIMB_BONES)
 
     def apply(self, batch: PoseBatch) -> PoseBatch:
         skeleton, points = batch.skeleton, batch.points
-        arms, chest = skeleton.indices(_ARM_BONES), chest_frame(points, skeleton)
+        limbs, chest = skeleton.indices(_LIMB_BONES), chest_frame(points, skeleton)
         bones = joints_to_bones(points, skeleton)
-        own = take(bones, arms)
-        borrowed = from_frame(chest, to_frame(chest, own).roll(1, 0))
+        own, other_chest = take(bones, limbs), _from_next_window(chest)
+        borrowed = from_frame(chest, to_frame(other_chest, _from_next_window(own)))
         borrowed = borrowed * (length(own) / length(borrowed))[..., None]
-        swapped = self._chosen(points)[:, None] & chance(0.75, (len(batch), len(_SIDES)), points)
-        for slot, bone in enumerate(arms):
+        chances = constant((self.arms, self.arms, self.legs, self.legs), points)
+        swapped = self._chosen(points)[:, None] & chance(chances, (len(batch), len(chances)), points)
+        for slot, bone in enumerate(limbs):
             bones[:, :, bone] = where(swapped[:, slot // 2], borrowed[:, :, slot], own[:, :, slot])
         return _with_bones(batch, bones)
+
+
+def _from_next_window(values: Tensor) -> Tensor:
+    return join([values[1:], values[:1]], 0)  # `roll` would leave the fast memory order
 
 
 @dataclass(kw_only=True)

@@ -41,7 +41,7 @@ class RandomView(Augmentation):
     unusual: float = 0.2
     unusual_elevation: Range = (-25.0, 60.0)
     roll: float = 3.0  # deviation
-    toppled: float = 0.0
+    toppled: float = 0.15
 
     needs_3d = True
 

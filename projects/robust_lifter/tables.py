@@ -13,7 +13,7 @@ _noise = dict(
 
 def _seen_as(*steps, **more):
     """Both the cross set and the held-out actor, changed by `steps`."""
-    view = dict(type='RandomView', unusual=0)
+    view = dict(type='RandomView', unusual=0, toppled=0)
     pipelines = {
         'test_dataloader.dataset.pipeline': list(steps),
         'val_dataloader.dataset.pipeline': [view, *steps],
@@ -26,7 +26,7 @@ def _coco(faceless):
 
 
 def _trained_with(*names, **more):
-    steps = dict(InterAug=dict(ratio=0.25, fresh=True, steps=50, keyframes=6, ease=True))
+    steps = dict(InterAug=dict(ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True))
     pipeline = [dict(type=name, **steps.get(name, {})) for name in names]
     return dict(options={'train_dataloader.dataset.pipeline': pipeline, **more})
 
@@ -34,7 +34,7 @@ def _trained_with(*names, **more):
 _five_frames = {'model.window': dict(_delete_=True, seq_len=5)}
 _plain = {**_five_frames, 'model.codec.refine': False}
 _views = ('RandomMirror', 'RandomView')
-_poses = ('ArmCrossover', 'RandomBoneTurn', 'RandomBodyShape', *_views)
+_poses = ('LimbCrossover', 'RandomBoneTurn', 'RandomBodyShape', *_views)
 
 tables = dict(
     shipped=dict(
@@ -75,7 +75,7 @@ tables = dict(
             '+ rays, one body size': _trained_with(**_plain, **{'model.flip_test': False}),
             '+ random views, flips': _trained_with(*_views, **_plain),
             '+ body shapes': _trained_with('RandomBodyShape', *_views, **_plain),
-            '+ arm crossover, bone turns': _trained_with(*_poses, **_plain),
+            '+ limb crossover, bone turns': _trained_with(*_poses, **_plain),
             '+ fresh InterAug': _trained_with('InterAug', *_poses, **_plain),
             '+ back onto the rays': _trained_with('InterAug', *_poses, **_five_frames),
             '+ a second of context, playback speed': dict(),

@@ -71,7 +71,7 @@ def test_our_flip_keeps_2d_and_3d_together_and_can_be_sent_to_a_worker():
     [
         (dict(type='InterAug'), 'ann_file'),
         (dict(type='RandomPlayback'), "one of interaug's data sets"),
-        (dict(type='ArmCrossover'), "one of interaug's data sets"),
+        (dict(type='LimbCrossover'), "one of interaug's data sets"),
         (dict(type='RandomJointConvention', skeleton='coco'), 'lacks pelvis'),
     ],
 )

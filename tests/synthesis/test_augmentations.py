@@ -13,7 +13,7 @@ ALL = [
     views.HideIntrinsics,
     bodies.RandomBodyShape,
     bodies.RandomJointConvention,
-    bodies.ArmCrossover,
+    bodies.LimbCrossover,
     bodies.RandomBoneTurn,
     timing.RandomClipEnds,
     detector.DetectorNoise,
@@ -41,7 +41,7 @@ def test_probability_zero_changes_nothing_and_one_changes_something(kind):
 
 def test_a_random_view_is_a_rigid_motion_of_an_upright_camera():
     batch = windows()
-    seen = views.RandomView(roll=0).apply(batch).projected()
+    seen = views.RandomView(roll=0, toppled=0).apply(batch).projected()
     before, after = (part.cameras.to_world(part.points) for part in (batch, seen))
     torch.testing.assert_close(after, before, atol=1e-4, rtol=0)
     torch.testing.assert_close(torch.linalg.det(seen.cameras.axes), torch.ones(len(batch)))
@@ -73,7 +73,7 @@ def test_body_shapes_stay_symmetric_and_in_range():
     assert 0.27 < (gain[..., 7] - 1).abs().max() < 0.301
 
 
-@pytest.mark.parametrize('kind', [bodies.ArmCrossover, bodies.RandomBoneTurn])
+@pytest.mark.parametrize('kind', [bodies.LimbCrossover, bodies.RandomBoneTurn])
 def test_new_poses_keep_their_bones(kind):
     batch = windows()
     lengths = bone_lengths(kind(prob=1).apply(batch).points, H36M)

@@ -1,0 +1,45 @@
+"""Times interaug beside stock MMPose, or a stated baseline, in one run. Use an idle machine."""
+
+import argparse
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import torch
+from mmengine.registry import init_default_scope
+
+from interaug_plugin.cli.reporting import user_errors
+from interaug_plugin.evaluation.report import markdown_table
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks import data, lifting, training
+from benchmarks.setting import TRAIN, Setting
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('sections', nargs='*', help='of data, training, lifting, prepare, gpu; by default all but gpu')
+    parser.add_argument('--large', type=Path, default=Path(TRAIN), help='the training file for the test of scale')
+    parser.add_argument('--mocap', type=Path, default=Path('data/mocap/cmu_accad.npz'), help='prepared mocap')
+    parser.add_argument('--amc', type=Path, default=Path('data/cmu'), help='a folder of ASF/AMC files')
+    args = parser.parse_args()
+    sections = {'data': data.run, 'training': training.run, 'lifting': lifting.run, 'gpu': training.run_on_gpu}
+    sections['prepare'] = partial(lifting.run_prepare, folder=args.amc)
+    if unknown := set(args.sections) - set(sections):
+        parser.error(f'unknown sections: {", ".join(unknown)}')
+    init_default_scope('mmpose')
+    rows = []
+    with user_errors(), tempfile.TemporaryDirectory() as scratch:
+        setting = Setting(Path(scratch), args.large, args.mocap)
+        for name in args.sections or [name for name in sections if name != 'gpu']:
+            for comparison in sections[name](setting):
+                rows.append(comparison.cells())
+                print(*rows[-1], sep='; ', file=sys.stderr)
+    print(f'torch {torch.__version__}, {torch.get_num_threads()} threads\n')
+    print(markdown_table(['Task', 'interaug', 'Baseline', 'Ratio'], rows))
+
+
+if __name__ == '__main__':
+    main()
