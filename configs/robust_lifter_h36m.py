@@ -10,19 +10,15 @@ model = dict(
     flip_test=True,
 )
 
+new_motion = [
+    dict(type='InterAug', ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True),
+    dict(type='RandomPlayback'),
+    dict(type='LimbCrossover'),
+    dict(type='RandomBoneTurn'),
+    dict(type='RandomBodyShape'),
+]
 train_dataloader = dict(
-    batch_size=2048,
-    dataset=dict(
-        pipeline=[
-            dict(type='InterAug', ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True),
-            dict(type='RandomPlayback'),
-            dict(type='LimbCrossover'),
-            dict(type='RandomBoneTurn'),
-            dict(type='RandomBodyShape'),
-            dict(type='RandomMirror'),
-            dict(type='RandomView'),
-        ]
-    )
+    batch_size=2048, dataset=dict(pipeline=[*new_motion, dict(type='RandomMirror'), dict(type='RandomView')])
 )
 train_cfg = dict(max_iters=6000, val_interval=5)
 optim_wrapper = dict(optimizer=dict(type='MuonAdamW', lr=6e-3, weight_decay=0.02))

@@ -12,11 +12,7 @@ train_dataloader = dict(
         ann_file='data/mocap/cmu_accad.npz',
         exclude=held_out,
         pipeline=[
-            dict(type='InterAug', ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True),
-            dict(type='RandomPlayback'),
-            dict(type='LimbCrossover'),
-            dict(type='RandomBoneTurn'),
-            dict(type='RandomBodyShape'),
+            *_base_.new_motion,
             dict(type='RandomJointConvention'),
             dict(type='RandomMirror'),
             dict(type='RandomView'),

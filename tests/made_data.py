@@ -133,7 +133,8 @@ def shrink(cfg, steps=4):
     if 'poses' in cfg.train_dataloader.dataset:
         cfg.train_dataloader.dataset.poses = cfg.val_dataloader.dataset.poses = FRAMES
         cfg.test_dataloader.dataset.poses = FRAMES
-    cfg.val_dataloader.dataset.stride = 10
+    if cfg.val_dataloader:
+        cfg.val_dataloader.dataset.stride = 10
     return cfg
 
 

@@ -20,12 +20,21 @@ from benchmarks.setting import TRAIN, Setting
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('sections', nargs='*', help='of data, training, lifting, prepare, gpu; by default all but gpu')
-    parser.add_argument('--large', type=Path, default=Path(TRAIN), help='the training file for the test of scale')
+    parser.add_argument(
+        'sections', nargs='*', help='of data, training, lifting, prepare, gpu; by default all but gpu'
+    )
+    parser.add_argument(
+        '--large', type=Path, default=Path(TRAIN), help='the training file for the test of scale'
+    )
     parser.add_argument('--mocap', type=Path, default=Path('data/mocap/cmu_accad.npz'), help='prepared mocap')
     parser.add_argument('--amc', type=Path, default=Path('data/cmu'), help='a folder of ASF/AMC files')
     args = parser.parse_args()
-    sections = {'data': data.run, 'training': training.run, 'lifting': lifting.run, 'gpu': training.run_on_gpu}
+    sections = {
+        'data': data.run,
+        'training': training.run,
+        'lifting': lifting.run,
+        'gpu': training.run_on_gpu,
+    }
     sections['prepare'] = partial(lifting.run_prepare, folder=args.amc)
     if unknown := set(args.sections) - set(sections):
         parser.error(f'unknown sections: {", ".join(unknown)}')

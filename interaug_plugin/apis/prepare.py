@@ -13,9 +13,8 @@ import numpy as np
 import torch
 
 from ..errors import InputError, MissingDataError
-from ..formats.archives import checked_npz_keys, open_zip
 from ..formats.conventions import ReadOptions
-from ..formats.files import PathLike, reading, require_file
+from ..formats.files import PathLike, npz_keys, reading, require_file
 from ..formats.human36m import recordings, videopose3d
 from ..formats.joining import Note, concatenate, with_detections
 from ..formats.mocap.clips import File, motion_to_sequences, read_amc, read_bvh
@@ -96,7 +95,8 @@ def _find(inputs: Sequence[PathLike], archives: ExitStack, report: Report) -> di
         if path.is_dir():
             found = list(_among(_in_folder(path, report), _SUFFIXES))
         elif path.suffix.lower() == '.zip':
-            archive = archives.enter_context(open_zip(path))
+            with reading(path):
+                archive = archives.enter_context(zipfile.ZipFile(path))
             members = [zipfile.Path(archive, name) for name in sorted(archive.namelist())]
             found = list(_among(members, _MOCAP_SUFFIXES))
         elif path.suffix.lower() == '.asf':
@@ -167,7 +167,7 @@ def _read(source: _Source, options: ReadOptions, note: Note) -> tuple[str, PoseS
 
 
 def _read_npz(path: Path, options: ReadOptions, note: Note) -> tuple[str, PoseSequences]:
-    keys = checked_npz_keys(path)
+    keys = npz_keys(path)
     if is_prepared(path):
         return 'prepared', read_prepared(path)
     if videopose3d.KEY_3D in keys:

@@ -12,7 +12,7 @@ from ..geometry.camera import per_point
 from ..geometry.conversion import convert_keypoints, reorder
 from ..geometry.keypoints import cameras_for, centroid, fill_in_time, onto_rays, spread, visibility
 from ..geometry.layouts import SkeletonSpec
-from ..geometry.vectors import constant, cross, frame_from_axes, join, length, pack, take, to_frame
+from ..geometry.vectors import column_major, constant, cross, frame_from_axes, join, length, pack, take
 from ..geometry.windows import PoseBatch
 from ..synthesis.detector import with_face
 from .base import Encoded, LiftingCodec, to_channels
@@ -58,13 +58,14 @@ class RayCodec(LiftingCodec):
         sided = tuple(1.0 if name.endswith(_LIMB_PARTS) else 1e-3 for name in self.layout.joints)
         weights = shown * constant(sided, shown)
         cameras = cameras_for(batch.cameras, pixels[:, batch.target], weights[:, 0])
-        x, y = cameras.pixels_to_rays(pixels).unbind(-1)
-        directions = pack([x, y, torch.ones_like(x)])
+        rays = cameras.pixels_to_rays(pixels)
 
-        forward = centroid(directions[:, batch.target], weights[:, 0])[:, 0]
-        right = cross(constant((0.0, 1.0, 0.0), forward), forward)
+        x, y = centroid(rays[:, batch.target], weights[:, 0])[:, 0].unbind(-1)
+        one = torch.ones_like(x)
+        forward, right = pack([x, y, one]), pack([one, 0 * one, -x])
         axes = frame_from_axes(right, cross(forward, right))
-        directions = to_frame(per_point(axes, directions), directions)
+        from_x, from_y, from_z = per_point(axes, rays).unbind(-2)
+        directions = from_z.addcmul(rays[..., :1], from_x).addcmul(rays[..., 1:], from_y)
         rays = directions[..., :2] / directions[..., 2:].clamp_min(0.1)
 
         centred = (rays - centroid(rays, weights)) * shown[..., None]
@@ -89,6 +90,7 @@ class RayCodec(LiftingCodec):
         if self.joint_channels == 3:
             return outputs
         assert encoded.rays is not None and encoded.visible is not None
+        outputs = column_major(outputs)
         poses, trust = outputs[..., :3], outputs[..., 3].sigmoid() * encoded.visible
         poses = poses.lerp(onto_rays(poses, encoded.rays, trust), trust[..., None])
         return poses - root_of(poses, self.skeleton)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -57,8 +58,8 @@ class ArrayDataset(torch.utils.data.Dataset):
         self._targets = (torch.arange(len(sequences)) if valid is None else valid.nonzero()[:, 0])[::stride]
         if not len(self._targets):
             raise InputError(f'{description}: no frame is marked valid')
-        self._real = WindowSource(sequences, torch.device('cpu'))
         self._build_pipeline(pipeline)
+        self._real = self._source(sequences, torch.device('cpu'))
         self._synthetic: WindowSource | None = None
         self._synthetic_seed: int | None = None
         skeleton = sequences.skeleton
@@ -109,7 +110,7 @@ class ArrayDataset(torch.utils.data.Dataset):
             raise InputError(
                 f"the data set's {self.window} is not the model's {window}; set only the model's"
             )
-        self.window, self._real = window, WindowSource(self.sequences, device)
+        self.window, self._real = window, self._source(self.sequences, device)
         self._synthetic = self._synthetic_seed = None
 
     def __len__(self) -> int:
@@ -148,8 +149,13 @@ class ArrayDataset(torch.utils.data.Dataset):
         if self._synthetic is None or seed != self._synthetic_seed:
             self._synthetic = None  # free the old before making the new
             sequences = self._synthetic_set.generate_share(self.interaug.ratio, seed)
-            self._synthetic, self._synthetic_seed = WindowSource(sequences, self._real.device), seed
+            self._synthetic, self._synthetic_seed = self._source(sequences, self._real.device), seed
         return self._synthetic
+
+    def _source(self, sequences: PoseSequences, device: torch.device) -> WindowSource:
+        if any(step.needs_3d for step in self.augmentations):  # the stored 2D would be gathered for nothing
+            sequences = replace(sequences, keypoints=None, scores=None)
+        return WindowSource(sequences, device)
 
     def _gather(self, source: WindowSource, rows: Tensor) -> PoseBatch:
         rows = to_device(rows, source.device)
@@ -161,7 +167,7 @@ class ArrayDataset(torch.utils.data.Dataset):
 
     def _samples(self, batch: PoseBatch) -> list[Sample]:
         paths = [str(frame) for frame in range(self.window.seq_len)]  # they tell adapters which is the target
-        shared = {'img_paths': paths, 'target_img_path': [paths[batch.target]]}
+        shared: Sample = {'img_paths': paths, 'target_img_path': [paths[batch.target]]}
         shared['flip_indices'] = self.metainfo['flip_indices']
         return [
             sample

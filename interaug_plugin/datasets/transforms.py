@@ -45,7 +45,9 @@ class _PerSample(Augmentation):
 def _register(augmentation: type[Augmentation]) -> None:
     namespace: dict[str, Any] = {'__doc__': augmentation.__doc__, '__module__': __name__}
     # `_PerSample` comes last, so that the augmentation's own default for `prob` holds.
-    adapted = dataclass(kw_only=True)(type(augmentation.__name__, (augmentation, _PerSample), namespace))
+    adapted: type = dataclass(kw_only=True)(
+        type(augmentation.__name__, (augmentation, _PerSample), namespace)
+    )
     globals()[augmentation.__name__] = TRANSFORMS.register_module(module=adapted)  # where pickle looks
 
 

@@ -2,7 +2,7 @@
 
 from .checkpoints import SafeCheckpointHook
 from .hooks import PoseComparisonHook, TrainingPhasesHook
-from .optimization import Muon, WarmupCosineLR
+from .optimization import MuonAdamW, WarmupCosineLR
 from .test_loops import BatchedTestLoop, BatchedValLoop
 from .train_loop import BatchedTrainLoop
 
@@ -10,7 +10,7 @@ __all__ = [
     'BatchedTestLoop',
     'BatchedTrainLoop',
     'BatchedValLoop',
-    'Muon',
+    'MuonAdamW',
     'PoseComparisonHook',
     'SafeCheckpointHook',
     'TrainingPhasesHook',

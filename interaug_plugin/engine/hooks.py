@@ -36,10 +36,11 @@ class TrainingPhasesHook(Hook):
         self._ends = dict(zip(phases, ends, strict=True))
 
     def before_train(self, runner: Runner) -> None:
-        self._head = getattr(model_of(runner), 'head', None)
-        if not isinstance(self._head, ReprojectionHead):
-            raise InputError(f'TrainingPhasesHook needs a ReprojectionHead, not {type(self._head).__name__}')
-        self._announced = None
+        head = getattr(model_of(runner), 'head', None)
+        if not isinstance(head, ReprojectionHead):
+            raise InputError(f'TrainingPhasesHook needs a ReprojectionHead, not {type(head).__name__}')
+        self._head = head
+        self._announced: Phase | None = None
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
         progress = (runner.iter + 0.5) / runner.max_iters

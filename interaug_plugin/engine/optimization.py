@@ -36,9 +36,9 @@ class WarmupCosineLR(_ParamScheduler):
         return [rate * share for rate in self.base_values]
 
 
-@OPTIMIZERS.register_module(name='MuonAdamW')
-class Muon(torch.optim.AdamW):
-    """Muon (Jordan et al., 2024) for the matrices inside a network, and AdamW for the rest.
+@OPTIMIZERS.register_module()
+class MuonAdamW(torch.optim.AdamW):
+    """Muon (Jordan et al., 2024) for the blocks' matrices, known by their repeated shapes; else AdamW.
 
     Torch's own needs a second optimiser beside it, and orthogonalises one matrix at a time.
     """
@@ -49,7 +49,10 @@ class Muon(torch.optim.AdamW):
         parameters = list(params)
         shapes = [tuple(parameter.shape) for parameter in parameters]
         inner = {shape for shape in shapes if len(shape) == 2 and shapes.count(shape) > 1}
-        rest = {'params': [p for p in parameters if tuple(p.shape) not in inner], 'momentum': None}
+        rest: dict[str, Any] = {
+            'params': [p for p in parameters if tuple(p.shape) not in inner],
+            'momentum': None,
+        }
         groups = [
             {'params': [p for p in parameters if p.shape == shape], 'momentum': momentum}
             for shape in sorted(inner)

@@ -27,7 +27,7 @@ def _prepare(loop: ValLoop | TestLoop) -> None:
         raise InputError("set the test sampler's round_up=False, or some frames would be counted twice")
 
 
-def _evaluate(runner: Runner, mode: str, loader: DataLoader, evaluator: Evaluator) -> dict[str, float]:
+def _evaluate(runner: Runner, mode: str, loader: Any, evaluator: Evaluator) -> dict[str, float]:
     runner.model.eval()
     step = getattr(runner.model, f'{mode}_step')
     for index, indices in enumerate(loader.batch_sampler):

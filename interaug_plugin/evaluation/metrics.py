@@ -27,7 +27,9 @@ class PoseMetric(BaseMetric):
     """Pools frames from every process, scores them, and logs the `report`."""
 
     report: Report
-    needs = ('prediction', 'truth')
+    results: list[Columns]
+    needs: tuple[str, ...] = ('prediction', 'truth')
+    _where_from = 'test on 3D data whose joints the model predicts'
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         outputs = data_samples[0] if 'prediction' in data_samples[0] else _stack_stock_samples(data_samples)
@@ -36,8 +38,6 @@ class PoseMetric(BaseMetric):
         if missing := [name for name in self.needs if name not in columns]:
             raise InputError(f'{type(self).__name__} needs {", ".join(missing)}: {self._where_from}')
         self.results.append({name: values.cpu() for name, values in columns.items()})
-
-    _where_from = 'test on 3D data whose joints the model predicts'
 
     def evaluate(self, size: int) -> dict[str, float]:
         # MMEngine's own gathering would count batches as samples.

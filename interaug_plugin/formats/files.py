@@ -17,6 +17,8 @@ from .pickles import unpickle_data
 
 PathLike = str | os.PathLike[str]
 
+MAX_NPZ_BYTES = 8_000_000_000  # unpacked; Human3.6M has under 3 GB in any layout
+
 _DAMAGE = (
     OSError,
     EOFError,
@@ -88,7 +90,15 @@ def read_array(file: IO[bytes]) -> np.ndarray:
 
 
 def npz_keys(path: PathLike) -> list[str]:
+    """The names of the arrays, once it is known that all can be opened and are within the limit."""
     with reading(path), zipfile.ZipFile(path) as archive:
+        if (size := sum(member.file_size for member in archive.infolist())) > MAX_NPZ_BYTES:
+            raise InputError(f'its {size:,} unpacked bytes are over the limit of {MAX_NPZ_BYTES:,}')
+        for name in archive.namelist():
+            try:
+                archive.open(name.removesuffix('.npy') + '.npy').close()
+            except (RuntimeError, KeyError) as error:  # a password, an unknown compression, or no array
+                raise zipfile.BadZipFile(str(error)) from error
         return [name.removesuffix('.npy') for name in archive.namelist()]
 
 

@@ -11,9 +11,8 @@ from ..geometry.bones import body_height
 from ..geometry.camera import Cameras
 from ..geometry.layouts import as_skeleton, describe_layouts, skeleton_from_names
 from ..geometry.skeleton import Skeleton
-from .archives import checked_npz_keys
 from .conventions import TO_Z_UP, ReadOptions, metres_per_unit, to_z_up
-from .files import PathLike, read_npz_array, reading, require_file
+from .files import PathLike, npz_keys, read_npz_array, reading, require_file
 from .joining import Note
 from .prepared import check_joint_count
 from .sequences import PoseSequences
@@ -33,7 +32,7 @@ Shape = tuple[int | str, ...]  # a name stands for any size
 
 class _Arrays:
     def __init__(self, path: PathLike) -> None:
-        self.path, self.keys = path, checked_npz_keys(require_file(path))
+        self.path, self.keys = path, npz_keys(require_file(path))
 
     def __contains__(self, key: str) -> bool:
         return key in self.keys

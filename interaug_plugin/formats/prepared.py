@@ -10,8 +10,15 @@ from torch import Tensor
 from ..errors import InputError
 from ..geometry.camera import Cameras
 from ..geometry.skeleton import Skeleton
-from .archives import checked_npz_keys
-from .files import PathLike, atomic_write, check_format_version, read_npz_array, reading, require_file
+from .files import (
+    PathLike,
+    atomic_write,
+    check_format_version,
+    npz_keys,
+    read_npz_array,
+    reading,
+    require_file,
+)
 from .sequences import PoseSequences
 
 FORMAT_VERSION = 1
@@ -21,7 +28,7 @@ _ARRAYS = ('lengths', 'fps', 'takes', 'keypoints', 'scores', 'points')
 
 
 def is_prepared(path: PathLike) -> bool:
-    return _VERSION_KEY in checked_npz_keys(path)
+    return _VERSION_KEY in npz_keys(path)
 
 
 def write_prepared(path: PathLike, sequences: PoseSequences) -> None:
@@ -50,7 +57,7 @@ def _parse_skeleton(text: str) -> Skeleton:
 
 
 def read_prepared(path: PathLike) -> PoseSequences:
-    keys = checked_npz_keys(require_file(path, 'Write it with `interaug prepare`.'))
+    keys = npz_keys(require_file(path, 'Write it with `interaug prepare`.'))
 
     def read(key: str, shape: tuple[int, ...] | None = None, kinds: str = 'f') -> np.ndarray:
         array = read_npz_array(path, key)

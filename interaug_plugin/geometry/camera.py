@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .vectors import dot, from_frame, pack, to_frame
+from .vectors import column_major, dot, from_frame, join, pack, to_frame, total
 
 # Columns: the axes of an upright camera that looks along the world's y.
 LEVEL = ((1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, -1.0, 0.0))
@@ -66,7 +66,9 @@ class Cameras:
 
     def project(self, points: Tensor) -> Tensor:
         """Camera-frame metres (N, ..., 3) to pixels (N, ..., 2). Undefined at or behind the camera."""
-        return self.rays_to_pixels(self._distort(points[..., :2] / points[..., 2:]))
+        rays = points[..., :2] / points[..., 2:]
+        pinhole = self.distortion.is_cpu and not self.distortion.any()  # a GPU would have to be waited for
+        return self.rays_to_pixels(rays if pinhole else self._distort(rays))
 
     def rays_to_pixels(self, rays: Tensor) -> Tensor:
         return rays * per_point(self.focal, rays) + per_point(self.centre, rays)
@@ -95,7 +97,7 @@ class Cameras:
 
 def per_point(values: Tensor, points: Tensor) -> Tensor:
     """Insert axes after the first, so that (N, ...) values broadcast against (N, ..., C) points."""
-    return values[(slice(None), *[None] * (points.ndim - 2))]
+    return column_major(values)[(slice(None), *[None] * (points.ndim - 2))]
 
 
 def locate_root(pose: Tensor, rays: Tensor, weights: Tensor) -> Tensor:
@@ -105,7 +107,8 @@ def locate_root(pose: Tensor, rays: Tensor, weights: Tensor) -> Tensor:
     """
     share = (weights / weights.sum(-1, keepdim=True).clamp_min(1e-6))[..., None]
     offsets = pose[..., :2] - rays * pose[..., 2:]
-    mean_ray, mean_offset = (share * rays).sum(-2), (share * offsets).sum(-2)
-    spread = rays - mean_ray[..., None, :]
-    depth = dot(share * spread, offsets).sum(-1) / dot(share * spread, spread).sum(-1).clamp_min(1e-12)
-    return torch.cat([mean_ray * depth[..., None] - mean_offset, depth[..., None]], -1)
+    mean_ray, mean_offset = total(share * rays, -2), total(share * offsets, -2)
+    spread = rays - mean_ray
+    weighted = share * spread
+    depth = (dot(weighted, offsets).sum(-1) / dot(weighted, spread).sum(-1).clamp_min(1e-12))[..., None]
+    return join([mean_ray[..., 0, :] * depth - mean_offset[..., 0, :], depth], -1)

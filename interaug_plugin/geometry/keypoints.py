@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .camera import Cameras, locate_root
 from .skeleton import Skeleton
-from .vectors import constant, dot, mix, where
+from .vectors import constant, dot, join, mix, total, where
 
 _TYPICAL_SPREAD = 0.12  # radians: a standing person, four metres away
 
@@ -19,12 +19,12 @@ def visibility(scores: Tensor) -> Tensor:
 def centroid(keypoints: Tensor, weights: Tensor) -> Tensor:
     """The weighted mean (..., 1, 2); zero where all weights are."""
     weights = weights[..., None]
-    return (keypoints * weights).sum(-2, keepdim=True) / weights.sum(-2, keepdim=True).clamp_min(1e-12)
+    return total(keypoints * weights, -2) / total(weights, -2).clamp_min(1e-12)
 
 
 def spread(centred: Tensor, weights: Tensor) -> Tensor:
     """The root mean square distance (...,) from the origin. Never quite zero."""
-    return ((dot(centred, centred) * weights).sum(-1) / weights.sum(-1).clamp_min(1e-12) + 1e-12).sqrt()
+    return (centroid(dot(centred, centred)[..., None], weights)[..., 0, 0] + 1e-12).sqrt()
 
 
 def centred_on_root(keypoints: Tensor, visible: Tensor, skeleton: Skeleton) -> Tensor:
@@ -41,13 +41,16 @@ def fill_in_time(keypoints: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
 
     Also returns which joints (B, 1, K) any frame shows. The others are zero.
     """
+    # Only a CPU can look without waiting, and a trace must serve every input.
+    if visible.is_cpu and not torch.jit.is_tracing() and visible.min() > 0:
+        return keypoints, visible[:, :1]
     frames = range(keypoints.shape[1])
     shown = keypoints * visible[..., None]
     if len(frames) > 1:
         nearness = constant(tuple(tuple((abs(a - b) or 1) ** -3.0 for a in frames) for b in frames), visible)
         sums, weights = (mix(nearness, part.transpose(1, 2)) for part in (shown, visible[..., None]))
         shown = shown.addcmul(1 - visible[..., None], (sums / weights.clamp_min(1e-12)).transpose(1, 2))
-    return shown, visible.amax(1, keepdim=True)
+    return shown, total(visible, -2).sign()
 
 
 def cameras_for(cameras: Cameras, keypoints: Tensor, visible: Tensor) -> Cameras:
@@ -67,7 +70,7 @@ def onto_rays(pose: Tensor, rays: Tensor, weights: Tensor) -> Tensor:
     """Slide each joint of (..., J, 3) sideways onto its ray (..., J, 2), with the pose placed to fit them."""
     root = locate_root(pose, rays, weights)[..., None, :]
     sideways = rays * (pose[..., 2:] + root[..., 2:]) - root[..., :2]
-    return torch.cat([sideways, pose[..., 2:]], -1)
+    return join([sideways, pose[..., 2:]], -1)
 
 
 def reproject(pose: Tensor, keypoints: Tensor, visible: Tensor, cameras: Cameras) -> Tensor:

@@ -18,7 +18,16 @@ def _reverse_axes(tensor: Tensor) -> Tensor:
 
 
 def column_major(tensor: Tensor) -> Tensor:
-    return tensor if is_tracing() else _reverse_axes(_reverse_axes(tensor).contiguous())
+    if is_tracing() or not any(tensor.stride()):  # the latter is one number, broadcast
+        return tensor
+    return _reverse_axes(_reverse_axes(tensor).contiguous())
+
+
+def total(tensor: Tensor, dim: int) -> Tensor:
+    """`torch.sum` along a negative `dim`, which is kept."""
+    if is_tracing():
+        return tensor.sum(dim, keepdim=True)
+    return _reverse_axes(_reverse_axes(tensor).sum(-1 - dim, keepdim=True))
 
 
 def pack(parts: Sequence[Tensor], dim: int = -1) -> Tensor:
@@ -30,12 +39,14 @@ def pack(parts: Sequence[Tensor], dim: int = -1) -> Tensor:
 
 def join(parts: Sequence[Tensor], dim: int) -> Tensor:
     """`torch.cat`."""
+    if is_tracing():
+        return torch.cat(list(parts), dim)
     axis = parts[0].ndim - 1 - dim % parts[0].ndim
     return _reverse_axes(torch.cat([_reverse_axes(part) for part in parts], axis))
 
 
 @cache
-def _cached_constant(values: tuple, device: torch.device) -> Tensor:
+def _cached_constant(values: tuple, _kind: type, device: torch.device) -> Tensor:
     with torch.inference_mode(False):  # training may use it later
         return torch.tensor(values, device=device)
 
@@ -44,7 +55,10 @@ def constant(values: tuple, like: Tensor) -> Tensor:
     """`values` on the device of `like`, copied there once, since each copy would stall a GPU."""
     if torch.compiler.is_compiling():  # a traced tensor must not outlive its trace
         return torch.tensor(values, device=like.device)
-    return _cached_constant(values, like.device)
+    first = values
+    while isinstance(first, tuple) and first:
+        first = first[0]
+    return _cached_constant(values, type(first), like.device)  # as keys, 1, 1.0 and True are one
 
 
 def take(tensor: Tensor, indices: tuple[int, ...], dim: int = -2) -> Tensor:

@@ -84,7 +84,7 @@ class PoseBatch:
             parts[0],
             cameras=Cameras.cat([part.cameras for part in parts]),
             annotations={name: torch.cat([part.annotations[name] for part in parts]) for name in shared},
-            **{name: torch.cat([getattr(part, name) for part in parts]) for name in _TENSORS},  # type: ignore[arg-type]
+            **{name: _cat([getattr(part, name) for part in parts]) for name in _TENSORS},  # type: ignore[arg-type]
         )
 
     def __len__(self) -> int:
@@ -159,6 +159,13 @@ class PoseBatch:
 _TENSORS = ('keypoints', 'scores', 'points', 'has_3d')
 # Mirroring the world too keeps its up where it was.
 _MIRRORED_AXES = ((1.0, -1.0, -1.0), (-1.0, 1.0, 1.0), (-1.0, 1.0, 1.0))
+
+
+def _cat(parts: Sequence[Tensor]) -> Tensor:
+    """Blanks, which are one broadcast zero, stay so."""
+    if torch.jit.is_tracing() or any(any(part.stride()) for part in parts):
+        return torch.cat(list(parts))
+    return parts[0].new_zeros(()).expand(sum(map(len, parts)), *parts[0].shape[1:])
 
 
 def mirror_points(points: Tensor, skeleton: Skeleton) -> Tensor:

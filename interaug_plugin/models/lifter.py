@@ -21,7 +21,7 @@ from ..geometry.layouts import SkeletonSpec, as_skeleton
 from ..geometry.windows import PoseBatch, Window, mirror_points
 from ..registry import build, build_as
 from .description import description_to_tensor, tensor_to_description
-from .heads.base import Config, full_precision, lift_and_compare
+from .heads.base import Config, full_precision, lift_and_compare, wants_every_frame
 from .heads.reprojection import ReprojectionHead
 from .preprocessor import BatchPreprocessor
 from .supervision import Labels, Observation
@@ -123,9 +123,7 @@ class BatchedPoseLifter(BaseModel):
 
     def loss(self, batch: PoseBatch) -> dict[str, Tensor]:
         encoded = self._encode(batch)
-        labels = self._labels(
-            batch if getattr(self.head, 'context_weight', 0) else batch.at_target(), encoded
-        )
+        labels = self._labels(batch if wants_every_frame(self.head) else batch.at_target(), encoded)
         with torch.autocast(batch.scores.device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
             features = self.backbone(encoded.inputs)
             if isinstance(self.head, ReprojectionHead):
@@ -135,7 +133,7 @@ class BatchedPoseLifter(BaseModel):
     def predict(self, batch: PoseBatch) -> dict[str, Any]:
         """What metrics read, and `--dump` saves. 2D-only data gives no `truth`."""
         target = batch.at_target()
-        result = {
+        result: dict[str, Any] = {
             'prediction': self.lift(batch),
             'annotations': dict(batch.annotations),
             'has_3d': batch.has_3d,

@@ -11,7 +11,6 @@ from ..geometry.camera import Cameras, per_point
 from ..geometry.keypoints import centroid, visibility
 from ..geometry.vectors import (
     chance,
-    column_major,
     constant,
     cross,
     frame_from_axes,
@@ -64,8 +63,8 @@ class RandomView(Augmentation):
         aim = normal((*each, 2), points) * constant((0.08, 0.04), points)
         place = torch.cat([aim, torch.ones_like(aim[:, :1])], -1) * distance[:, None]
         root = root_of(points[:, batch.target], batch.skeleton)[:, 0]
-        turn = column_major(axes.mT @ batch.cameras.axes)
-        shift = column_major(place - from_frame(turn, root))
+        turn = axes.mT @ batch.cameras.axes
+        shift = place - from_frame(turn, root)
         moved = from_frame(per_point(turn, points), points) + per_point(shift, points)
         moved[..., 2].clamp_(min=0.3)  # a sprint may pass the camera within one window
 

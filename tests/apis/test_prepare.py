@@ -67,7 +67,7 @@ def test_an_input_is_never_overwritten(tmp_path):
 
 
 def test_an_npz_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr('interaug_plugin.formats.archives.MAX_NPZ_BYTES', 500)
+    monkeypatch.setattr('interaug_plugin.formats.files.MAX_NPZ_BYTES', 500)
     with pytest.raises(InputError, match='over the limit'):
         prepare([make.write_npz(tmp_path / 'a.npz', keypoints_3d=WALK, layout='h36m')], tmp_path / 'out.npz')
 

@@ -80,6 +80,10 @@ def test_what_cannot_work_in_a_stock_pipeline_says_so(cfg, cause):
         TRANSFORMS.build(cfg)
 
 
+def test_a_registered_transform_keeps_its_own_defaults():
+    assert TRANSFORMS.build(dict(type='RandomMirror')).prob == 0.5
+
+
 def test_a_transform_after_the_codec_is_refused():
     encode = dict(type='GenerateTarget', encoder=dict(type='ImageWidthCodec'))
     with pytest.raises(InputError, match='before GenerateTarget'):

@@ -9,7 +9,7 @@ import torch
 from mmengine.hooks import Hook
 from mmengine.optim import OptimWrapper
 
-from interaug_plugin.engine import Muon, WarmupCosineLR
+from interaug_plugin.engine import MuonAdamW, WarmupCosineLR
 from interaug_plugin.errors import InputError, MissingDataError, TrainingError
 from tests.made_data import runner_for, small_config
 
@@ -172,7 +172,7 @@ def test_muon_steps_equally_far_along_each_singular_direction():
             -1, *[1] * (weights.ndim - 1)
         )
     downhill = -matrices[0].grad.clone()
-    Muon([*matrices, bias], lr=1).step()
+    MuonAdamW([*matrices, bias], lr=1).step()
     sizes = torch.linalg.svdvals(matrices[0].detach()) / (0.2 * math.sqrt(32))
     assert 0.6 < sizes.min() < sizes.max() < 1.25
     assert (matrices[0] * downhill).sum() > 0

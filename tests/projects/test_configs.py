@@ -37,8 +37,9 @@ def test_config(name, tmp_path):
 )
 def test_table(path, name, tmp_path, monkeypatch):
     whole = TableRunner.config
-    monkeypatch.setattr(TableRunner, 'config', lambda *arguments: shrink(whole(*arguments)))
     table = TableRunner(path, name, tmp_path)
+    if not table.table.checkpoint:
+        monkeypatch.setattr(TableRunner, 'config', lambda *arguments: shrink(whole(*arguments)))
     lines = table.run(seeds=[0]).splitlines()
     assert [line.split('|')[1].strip() for line in lines[2 : 2 + len(table.rows)]] == list(table.rows)
     assert all(line.split('|')[-2].strip()[0].isdigit() for line in lines[2 : 2 + len(table.rows)])

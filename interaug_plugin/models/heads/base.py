@@ -61,10 +61,14 @@ class LiftingHead(BaseHead):
         return {'loss_pose3d': lift_and_compare(self, feats, Labels.of(samples))[1]}
 
 
+def wants_every_frame(head: BaseHead) -> bool:
+    return getattr(head, 'context_weight', 0.0) > 0
+
+
 def lift_and_compare(head: BaseHead, feats: Features, labels: Labels) -> tuple[Tensor, Tensor]:
     """The target frame's pose and the supervised loss, of our heads or MMPose's."""
     frames = labels.poses.shape[1]
-    if frames > 1 and getattr(head, 'context_weight', 0):
+    if frames > 1 and wants_every_frame(head):
         outputs = head.every_frame(feats)
         pose = labels.refine(outputs[:, labels.target])
         total = frames * labels.compare(head.loss_module, outputs[..., :3], slice(None))

@@ -1,0 +1,135 @@
+"""Lifting, streaming, ONNX, drawing and preparing, on footage made up for the purpose."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from mmengine.config import Config
+from mmengine.hub import get_config
+from mmengine.structures import InstanceData
+from mmpose.apis import inference_pose_lifter_model, init_model
+from mmpose.registry import MODELS
+from mmpose.structures import PoseDataSample
+
+from interaug_plugin import Lifter, PoseStream
+from interaug_plugin.apis.export import INPUTS, export_onnx
+from interaug_plugin.geometry.windows import PoseBatch
+from interaug_plugin.synthesis.demo import demo_sequences
+from interaug_plugin.visualization import show
+
+from .measuring import Comparison, median_seconds, run_interaug, run_python, seconds
+from .setting import Setting, config
+
+_VIDEOPOSE3D = (
+    'mmpose::body_3d_keypoint/video_pose_lift/h36m/video-pose-lift_tcn-27frm-supv_8xb128-160e_h36m.py'
+)
+_SIZE, _HOUR = (1000, 1000), 108_000
+
+
+def _footage(frames: int) -> np.ndarray:
+    keypoints = demo_sequences(200, seed=5).keypoints
+    assert keypoints is not None
+    there_and_back = torch.cat([keypoints[:200], keypoints[:200].flip(0)]).numpy()
+    return there_and_back[np.arange(frames) % len(there_and_back)]
+
+
+def _stock_lifter() -> Callable[[], object]:
+    """One frame through MMPose's API with VideoPose3D-27."""
+    cfg: Config = get_config(_VIDEOPOSE3D)
+    model, window = init_model(cfg, device='cpu'), []
+    for pose in _footage(27):
+        found = InstanceData(keypoints=pose[None], bboxes=np.zeros((1, 4)))
+        window.append([PoseDataSample(pred_instances=found, gt_instances=InstanceData(), track_id=0)])
+    return lambda: inference_pose_lifter_model(model, window, image_size=_SIZE)
+
+
+def run(setting: Setting) -> Iterator[Comparison]:
+    lifter, stock = Lifter(), _stock_lifter()
+    for frames in (30, 10_000):
+        clip = _footage(frames)
+        ours, theirs = median_seconds(
+            lambda: lifter.lift(clip, 'h36m', image_size=_SIZE),  # noqa: B023
+            lambda: [stock() for _ in range(20)],
+        )
+        yield Comparison(
+            f'`Lifter.lift`, {frames:,} frames', 'frames/s', frames / ours, 'stock API', 20 / theirs
+        )
+    stream, clip = PoseStream(lifter, 'h36m', _SIZE), _footage(400)
+    ours, theirs = median_seconds(lambda: list(map(stream.push, clip)), lambda: [stock() for _ in range(20)])
+    yield Comparison('`PoseStream.push`', 'frames/s', 400 / ours, 'stock API', 20 / theirs)
+    yield from _command(setting, stock_rate=20 / theirs)
+    yield from _onnx(setting, lifter, 'shipped model', 1024, int8=False)
+    weights = MODELS.build(config('interaug_transformer_h36m').model).state_dict()
+    torch.save(weights, setting.scratch / 'paper.pth')
+    yield from _onnx(setting, Lifter(setting.scratch / 'paper.pth'), "paper's network", 1, int8=True)
+    yield from _drawing(setting, lifter)
+
+
+def _command(setting: Setting, stock_rate: float) -> Iterator[Comparison]:
+    path = setting.scratch / 'footage.json'
+    for frames in (_HOUR // 10, _HOUR):
+        people = [(_footage(400).astype(float) / 2 + shift).round(2).tolist() for shift in (0, 500)]
+        with path.open('w') as file:
+            for frame in range(frames):
+                found = [{'keypoints': poses[frame % 400], 'keypoint_scores': [0.9] * 17} for poses in people]
+                file.write((',' if frame else '[') + json.dumps({'frame_id': frame, 'instances': found}))
+            file.write(']')
+        took, peak, _ = run_interaug('lift', path, '--layout', 'h36m', '-o', path.with_suffix('.npz'))
+        task = f'`interaug lift`, two people, {frames // 1800} min of JSON ({took:.0f} s, peak {peak:.2f} GB)'
+        yield Comparison(task, 'poses/s', 2 * frames / took, 'stock API', stock_rate)
+
+
+@torch.inference_mode()
+def _onnx(setting: Setting, lifter: Lifter, name: str, size: int, int8: bool) -> Iterator[Comparison]:
+    model, path = lifter.model, setting.scratch / 'model.onnx'
+    with torch.inference_mode(False):
+        export_onnx(lifter, path, int8=int8)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry('session.intra_op.allow_spinning', '0')  # it would slow torch's turn
+    session = onnxruntime.InferenceSession(path, options)
+    frames = model.window.seq_len
+    keypoints = _footage(size * frames).reshape(size, frames, -1, 2)
+    scores, cameras = (
+        np.ones(keypoints.shape[:-1], np.float32),
+        demo_sequences(1, 0).cameras[torch.zeros(size).long()],
+    )
+    lens = torch.cat([cameras.focal, cameras.centre], 1).numpy(), cameras.size.numpy()
+    inputs = dict(zip(INPUTS, (keypoints, scores, *lens), strict=True))
+    batch = PoseBatch.from_2d(
+        model.skeleton, model.window.target, cameras, *map(torch.from_numpy, (keypoints, scores))
+    )
+    calls = max(1, 30 // size)
+    ours, theirs = median_seconds(
+        lambda: [session.run(None, inputs) for _ in range(calls)],
+        lambda: [model.lift(batch) for _ in range(calls)],
+    )
+    task = f'ONNX{" int8" * int8}, {name}, batch of {size:,}'
+    yield Comparison(task, 'windows/s', size * calls / ours, 'eager PyTorch', size * calls / theirs)
+
+
+def _drawing(setting: Setting, lifter: Lifter) -> Iterator[Comparison]:
+    for suffix, frames in (('mp4', 60), ('mp4', 1500), ('gif', 300), ('html', _HOUR // 10)):
+        poses = lifter.lift(_footage(frames), 'h36m', image_size=_SIZE)
+        took = seconds(lambda: show(poses, setting.scratch / f'shown.{suffix}'))  # noqa: B023
+        yield Comparison(f'`show`, {suffix}, {frames:,} frames', 'frames/s', frames / took, 'real time', 30)
+
+
+def run_prepare(setting: Setting, folder: Path) -> Iterator[Comparison]:
+    files = sorted(folder.rglob('*.amc'))
+    # The least that any reader in Python must do.
+    split = 'import sys, pathlib; all(pathlib.Path(name).read_text().split() for name in sys.argv[1:])'
+    for source, read in ((files[0], files[:1]), (folder, files)):
+        megabytes = sum(file.stat().st_size for file in read) / 1e6
+        took = run_interaug('prepare', source, '-o', setting.scratch / 'prepared.npz')[0]
+        task = f'`interaug prepare`, {len(read)} AMC files ({took:.0f} s)'
+        yield Comparison(
+            task,
+            'MB/s',
+            megabytes / took,
+            'splitting the text',
+            megabytes / run_python('-c', split, *read)[0],
+        )

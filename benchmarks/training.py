@@ -1,0 +1,141 @@
+"""Whole training steps under the Runner, beside a bare loop over the same networks."""
+
+import copy
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from mmengine.config import Config
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from mmpose.registry import OPTIMIZERS
+from torch.nn.functional import mse_loss
+
+from interaug_plugin.engine.device import can_compile_well, compile_networks, device_of
+from interaug_plugin.errors import InputError
+from interaug_plugin.models import ReprojectionHead
+
+from .measuring import Comparison, median_seconds, seconds
+from .setting import Setting, config
+
+_OFF: dict[str, Any] = {'train_dataloader.dataset.pipeline': []}
+_FRESH = {'train_dataloader.dataset.pipeline': [{'type': 'InterAug', 'fresh': True}]}
+_STEPS_ONLY = {
+    'val_cfg': None,
+    'val_dataloader': None,
+    'val_evaluator': None,
+    'default_hooks.checkpoint': None,
+}
+
+
+def _bare_step(runner: Runner) -> Callable[[], None]:
+    """Ready tensors, the same precision and optimiser, and nothing of MMEngine or of the codec."""
+    model, size = runner.model, runner.train_dataloader.batch_size
+    head, device = copy.deepcopy(model.head), device_of(model)
+    if can_compile_well(device):
+        compile_networks(head, cuda_graphs=True)
+    optimizer = OPTIMIZERS.build({**runner.cfg.optim_wrapper.optimizer, 'params': head.parameters()})
+    inputs = torch.randn(size, model.codec.frame_channels, model.window.seq_len, device=device)
+    labels = torch.randn(size, model.window.seq_len, len(model.codec.joints), 3, device=device)
+
+    def loss() -> torch.Tensor:
+        if isinstance(head, ReprojectionHead):
+            poses = head([inputs])
+            return mse_loss(poses, labels[:, 0]) + mse_loss(head.reprojector(poses), inputs[..., 0])  # type: ignore[misc]
+        if head.context_weight:
+            return (head.every_frame([inputs]) - labels).norm(dim=-1).mean()
+        return (head([inputs])[..., :3] - labels[:, 0]).norm(dim=-1).mean()
+
+    def step() -> None:
+        torch.compiler.cudagraph_mark_step_begin()
+        with torch.autocast(device.type, torch.bfloat16, enabled=model.bfloat16):
+            value = loss()
+        value.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+def _now() -> float:
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+class _InTurn(Hook):
+    """After each block of the Runner's steps, runs as many bare ones. The first block warms both up."""
+
+    priority = 'LOWEST'
+
+    def __init__(self, block: int) -> None:
+        self.block, self.ours, self.bare = block, list[float](), list[float]()
+
+    def before_train(self, runner: Runner) -> None:
+        self._step, self._since = _bare_step(runner), _now()
+
+    def after_train_iter(self, runner: Runner, *hook: Any, **details: Any) -> None:
+        if (runner.iter + 1) % self.block == 0:
+            self.ours.append((middle := _now()) - self._since)
+            for _ in range(self.block):
+                self._step()
+            self._since = _now()
+            self.bare.append(self._since - middle)
+
+    def step_seconds(self) -> list[float]:
+        return [float(torch.tensor(times[1:]).median()) / self.block for times in (self.ours, self.bare)]
+
+
+def _compare(setting: Setting, task: str, cfg: Config, block: int, blocks: int = 8) -> Comparison:
+    cfg.merge_from_dict(_STEPS_ONLY | {'train_cfg.max_iters': block * blocks})
+    runner, timer = setting.runner(cfg), _InTurn(block)
+    runner.register_hook(timer)
+    runner.train()
+    (ours, bare), loader = timer.step_seconds(), runner.train_dataloader
+    if (
+        loader.dataset.interaug and loader.dataset.interaug.fresh
+    ):  # each step's share of an epoch's generation
+        runner.message_hub.update_info('epoch', runner.epoch + 1)
+        ours += seconds(loader.dataset.synthetic) / len(loader)
+    return Comparison(task, 'windows/s', loader.batch_size / ours, 'bare loop', loader.batch_size / bare)
+
+
+def run(setting: Setting) -> Iterator[Comparison]:
+    small, paper = 'interaug_transformer-small_h36m', 'interaug_transformer_h36m'
+    plain = _compare(setting, 'Small network, no augmentation', config(small, _OFF), 10)
+    yield plain
+    yield _compare(setting, 'Small network, fresh InterAug', config(small, _FRESH), 10)
+    yield Comparison(plain.task, plain.unit, plain.ours, 'stock', _stock_rate(setting, config(small)))
+    yield _compare(setting, 'Robust network, no augmentation', config('robust_lifter_h36m', _OFF), 3)
+    yield _compare(setting, 'Robust network, its whole recipe', config('robust_lifter_h36m'), 3)
+    if setting.mocap.exists():
+        cfg = config('robust_lifter_mocap', {'train_dataloader.dataset.ann_file': str(setting.mocap)})
+        yield _compare(setting, 'Shipped network, its whole recipe', cfg, 3)
+    yield _compare(setting, "Paper's network, no augmentation", config(paper, _OFF), 1, 4)
+    yield _compare(setting, "Paper's network, fresh InterAug", config(paper, _FRESH), 1, 4)
+    yield _compare(
+        setting, 'Weak supervision, joint phase', config('weak_reprojection_h36m', {'custom_hooks': []}), 10
+    )
+
+
+def _stock_rate(setting: Setting, cfg: Config) -> float:
+    size, steps = cfg.train_dataloader.batch_size, 8
+    runner = setting.stock_runner(
+        cfg.model.head.to_dict(),
+        train_dataloader=setting.stock_loader(size, steps),
+        train_cfg={'by_epoch': True, 'max_epochs': 1},
+        optim_wrapper={'optimizer': {'type': 'AdamW'}},
+        default_hooks={'checkpoint': None},
+    )
+    runner.train()
+    return size * steps / median_seconds(runner.train_loop.run_epoch, rounds=3)[0]
+
+
+def run_on_gpu(setting: Setting) -> Iterator[Comparison]:
+    if not torch.cuda.is_available():
+        raise InputError('the gpu section needs a CUDA device')
+    for name in ('interaug_transformer_h36m', 'robust_lifter_h36m', 'weak_reprojection_h36m'):
+        yield _compare(
+            setting, f'{name} on {torch.cuda.get_device_name()}', config(name, {'custom_hooks': []}), 50
+        )
