@@ -15,6 +15,7 @@ def build(registry: Registry, cfg: Mapping[str, Any], role: str, **context: Any)
     """Build `cfg`, adding each item of `context` that its class declares and the config leaves out."""
     options = dict(cfg)
     kind = options.pop('type', None)
+    options.pop('_scope_', None)  # MMEngine marks whatever comes from an `mmpose::` base
     component = registry.get(kind) if isinstance(kind, str) else kind
     if component is None:
         raise InputError(f'{kind} cannot be {role}: it is not in the {registry.name} registry')

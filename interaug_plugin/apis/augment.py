@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..formats.files import PathLike
+from ..formats.files import PathLike, require_file
 from ..formats.lifted import LiftedPoses
 from ..formats.mmpose_npz import H36M_DIALECT, read_mmpose_npz, write_mmpose_npz
+from ..formats.prepared import is_prepared
 from ..formats.sequences import PoseSequences
 from ..synthesis.interaug import Keyframing
 from ..synthesis.synthetic_set import SyntheticSet
@@ -27,6 +28,10 @@ def augment(
         raise InputError(f'the output must be an .npz file other than the input, not {output}')
     if not 0 < ratio <= 100:
         raise InputError(f'the ratio must be above 0 and at most 100, not {ratio}')
+    if is_prepared(require_file(annotations, H36M_DIALECT.origin)):
+        raise InputError(
+            f"{annotations} is not in MMPose's layout; for prepared data, put InterAug in the pipeline"
+        )
     real = read_mmpose_npz(annotations, cameras, H36M_DIALECT)
     synthetic = SyntheticSet(real, keyframing or Keyframing()).generate_share(ratio, seed)
     write_mmpose_npz(output, [real, synthetic])

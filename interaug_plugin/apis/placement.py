@@ -20,6 +20,7 @@ from .options import LiftOptions
 _NEAREST = 0.1  # metres, for poses that fit their rays only behind the camera
 _DISTANCE_SECONDS = 1.0  # apparent size is the only sign of distance, and a noisy one
 _ANKLE_HEIGHT = 0.04  # of the body's
+_FOOTED_SHARE = 0.1  # of the poses, which must show a foot for the floor to be fitted
 _CAMERA_UP = np.array([0.0, -1.0, 0.0])
 _LEGS = [f'{side}_{part}' for part in ('knee', 'ankle') for side in ('left', 'right')]
 
@@ -61,13 +62,18 @@ def on_the_floor(poses: LiftedPoses) -> LiftedPoses:
     roots = poses.keypoints_3d[:, poses.skeleton.root]
     points = poses.keypoints_3d + (roots * (_steady(roots[:, 2], poses) / roots[:, 2] - 1)[:, None])[:, None]
     standing, ankle_heights = _standing(points, poses.skeleton)
+    ankles = [index for index, joint in enumerate(poses.skeleton.joints) if joint.endswith('_ankle')]
+    has_feet = poses.observed[:, ankles or slice(None)].any(1)
     scenes = [np.arange(len(points))]
     if poses.fps is None:
         order = np.argsort(poses.frame_ids, kind='stable')
         scenes = [order[picture] for picture in spans(np.diff(poses.frame_ids[order]) != 0)]
     for rows in scenes:
         seen = rows[poses.observed[rows].any(1)] if poses.observed[rows].any() else rows
-        up, feet = _find_floor(points[seen], standing[seen], poses.track_ids[seen], poses.skeleton)
+        if (footed := seen[has_feet[seen]]).size >= _FOOTED_SHARE * seen.size:
+            up, feet = _find_floor(points[footed], standing[footed], poses.track_ids[footed], poses.skeleton)
+        else:  # guessed legs say nothing of the floor's slope
+            up, feet = _CAMERA_UP, _foot_level(points[seen], _CAMERA_UP)
         right = np.array([1.0, 0, 0]) - up[0] * up
         right /= np.linalg.norm(right)
         floor = feet - np.median(ankle_heights[seen])
@@ -118,4 +124,8 @@ def _find_floor(
         paths = (feet - (sums / np.bincount(person, grounded).clip(1)[:, None])[person])[grounded]
         up = np.linalg.solve(np.eye(3) + paths.T @ paths / (len(paths) * noise**2), bodies_up)
         up /= np.linalg.norm(up)
-    return up, float(np.quantile((points @ up).min(1), 0.35))
+    return up, _foot_level(points, up)
+
+
+def _foot_level(points: np.ndarray, up: np.ndarray) -> float:
+    return float(np.quantile((points @ up).min(1), 0.35))

@@ -198,7 +198,7 @@ def _is_clean(keypoints: Any, scores: Any, joints: int) -> bool:
         and keypoints.shape[-2:] == (joints, 2)
         and (scores is None or (is_floats(scores) and scores.shape == keypoints.shape[:-1]))
         and SMALLEST_IN_PIXELS < keypoints.min() <= keypoints.max() < _LARGEST_CLEAN
-        and (scores is None or scores.min() > 0)
+        and (scores is None or 0 < scores.min() <= scores.max() < 2)
     )
 
 

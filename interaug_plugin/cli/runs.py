@@ -2,17 +2,20 @@
 
 import runpy
 import sys
+import traceback
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import mmpose
 import typer
 
-from ..errors import MissingDataError
+from ..errors import InputError, MissingDataError
 from .reporting import user_errors
 
 PASS_THROUGH = {'allow_extra_args': True, 'ignore_unknown_options': True, 'help_option_names': []}
 
+_SWITCHES = ('--amp', '--auto-scale-lr', '--no-validate')
 _PACKAGE = Path(__file__).parents[1]
 _CONFIGS = _PACKAGE / 'configs' if (_PACKAGE / 'configs').exists() else _PACKAGE.parent / 'configs'
 
@@ -29,10 +32,20 @@ def find_config(name: str) -> Path:
 def run_mmpose_tool(tool: str, arguments: Sequence[str]) -> None:
     script, arguments = Path(mmpose.__file__).parent / '.mim' / 'tools' / f'{tool}.py', list(arguments)
     with user_errors():
-        if arguments and not arguments[0].startswith('-'):
-            arguments[0] = str(find_config(arguments[0]))
+        for place, (before, argument) in enumerate(pairwise(['', *arguments])):
+            if not argument.startswith('-') and (
+                not before.startswith('-') or before in _SWITCHES or '=' in before
+            ):
+                arguments[place] = str(find_config(argument))
+                break
         sys.argv = [tool, *arguments]
-        runpy.run_path(str(script), run_name='__main__')
+        try:
+            runpy.run_path(str(script), run_name='__main__')
+        except (TypeError, AssertionError) as error:
+            refused_flag = traceback.extract_tb(error.__traceback__)[-1].filename == str(script)
+            if not refused_flag and 'unexpected keyword argument' not in str(error):
+                raise
+            raise InputError(f'in the config or the flags: {error}') from error
 
 
 def train(context: typer.Context) -> None:

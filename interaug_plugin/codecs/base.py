@@ -10,6 +10,7 @@ from mmpose.codecs import VideoPoseLifting
 from mmpose.codecs.base import BaseKeypointCodec
 from torch import Tensor, nn
 
+from ..errors import InputError
 from ..formats.mmpose_samples import sample_to_batch
 from ..geometry.bones import root_of, with_root
 from ..geometry.keypoints import centred_on_root, spread
@@ -83,16 +84,21 @@ class LiftingCodec(nn.Module, BaseKeypointCodec):
     ) -> dict:
         sample |= {'keypoints': keypoints, 'keypoints_visible': keypoints_visible}
         encoded = self.encode_batch(sample_to_batch(sample, self.skeleton))
-        labels = self.encode_poses(torch.tensor(sample['lifting_target'], dtype=torch.float32)[None], encoded)
+        points = torch.tensor(sample['lifting_target'], dtype=torch.float32)
+        labels = self.encode_poses(points[None], encoded)
+        axes = torch.eye(3) if encoded.axes is None else encoded.axes[0]
         return {
             'keypoint_labels': encoded.inputs[0].contiguous().numpy(),
             'lifting_target_label': labels[0].contiguous().numpy(),
             'lifting_target_weight': np.ones(labels.shape[1:-1], np.float32),
-            # The one value that MMPose's heads hand from `encode` to `decode`.
-            'target_root': (torch.eye(3) if encoded.axes is None else encoded.axes[0]).contiguous().numpy(),
+            # The one value that MMPose's heads hand from `encode` to `decode`, so the axes ride with it.
+            'target_root': torch.cat([axes, points[:, self.skeleton.root]]).numpy(),
         }
 
     def decode(self, encoded: np.ndarray, target_root: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        outputs = torch.from_numpy(encoded)
-        poses = self.decode_poses(outputs, Encoded(outputs, torch.from_numpy(target_root).reshape(1, 3, 3)))
+        """To the camera frame, with the true root, as MMPose's own codecs and metrics have it."""
+        if not target_root.size:
+            raise InputError(f"{type(self).__name__} needs 'target_root' in the meta_keys of PackPoseInputs")
+        outputs, carried = torch.from_numpy(encoded), torch.from_numpy(target_root).reshape(-1, 3)
+        poses = self.decode_poses(outputs, Encoded(outputs, carried[None, :3])) + carried[3:, None]
         return poses.contiguous().numpy(), np.ones(poses.shape[:-1], np.float32)

@@ -1,5 +1,6 @@
 """Checkpoints that survive a kill or a full disk, and that hold only plain data."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,20 @@ class SafeCheckpointHook(CheckpointHook):
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         checkpoint.get('meta', {}).pop('config', None)  # resuming would execute it
+        if runner._resume and 'optimizer' in checkpoint and not runner.param_schedulers:
+            groups = checkpoint['optimizer']['param_groups'], runner.optim_wrapper.optimizer.param_groups
+            for saved, configured in zip(*groups, strict=True):
+                saved['lr'] = configured['lr']  # so that a run that diverged can go on at a lower one
+
+    def before_train(self, runner: Runner) -> None:
+        super().before_train(runner)
+        earlier = [*Path(self.out_dir).glob('[!.]*.pth'), *Path(runner.work_dir).glob('last_checkpoint')]
+        if earlier and not runner._resume and is_main_process():
+            folder = Path(self.out_dir, f'before_{runner.timestamp}')
+            folder.mkdir(exist_ok=True)
+            for path in earlier:
+                shutil.move(path, folder)
+            runner.logger.warning(f'This is a new run, so the checkpoints found here were moved to {folder}')
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         hub = checkpoint['message_hub']

@@ -16,7 +16,7 @@ from .device import has_fast_bfloat16
 class WarmupCosineLR(_ParamScheduler):
     """A linear rise over the share `warmup` of the steps, then half a cosine down to zero.
 
-    It takes its length from the training loop, also after a resume with another length.
+    After a resume it follows the present config's length and rate, not the checkpoint's.
     """
 
     def __init__(self, optimizer: Any, end: int, warmup: float = 0.05, by_epoch: bool = False) -> None:
@@ -24,8 +24,7 @@ class WarmupCosineLR(_ParamScheduler):
         super().__init__(optimizer, 'lr', end=end, by_epoch=by_epoch)
 
     def load_state_dict(self, state_dict: dict) -> None:
-        super().load_state_dict(state_dict | {'end': self.end})
-        self.last_step = self._global_step
+        self.last_step = self._global_step = state_dict['_global_step']
         for group, rate in zip(self.optimizer.param_groups, self._get_value(), strict=True):
             group['lr'] = rate
 

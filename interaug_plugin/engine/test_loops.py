@@ -22,7 +22,10 @@ RESULTS_FILE = 'results.json'
 
 
 def _prepare(loop: ValLoop | TestLoop) -> None:
-    attach_data(loop.runner, loop.dataloader, type(loop).__name__)
+    model, data = attach_data(loop.runner, loop.dataloader, type(loop).__name__), loop.dataloader.dataset
+    if any('truth' in getattr(metric, 'needs', ()) for metric in loop.evaluator.metrics):
+        needed_by = f'scoring {data.metainfo["description"]} (set model.skeleton to its joints)'
+        model.skeleton.indices(data.metainfo['skeleton']['joints'], needed_by)
     if loop.runner.distributed and getattr(loop.dataloader.sampler, 'round_up', False):
         raise InputError("set the test sampler's round_up=False, or some frames would be counted twice")
 

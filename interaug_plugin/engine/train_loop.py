@@ -51,7 +51,7 @@ class BatchedTrainLoop(EpochBasedTrainLoop):
         if not len(self.dataloader):
             raise InputError(f'the {len(self.dataloader.dataset)} training windows do not fill one batch')
         if max_iters is not None:
-            self._max_iters, self._max_epochs = max_iters, math.ceil(max_iters / len(self.dataloader))
+            self._max_iters, self._max_epochs = int(max_iters), math.ceil(max_iters / len(self.dataloader))
         self._model: BatchedPoseLifter = attach_data(runner, self.dataloader, type(self).__name__)
         self._device = device_of(self._model)
         self._model.bfloat16 = has_fast_bfloat16(self._device) if bfloat16 is None else bfloat16

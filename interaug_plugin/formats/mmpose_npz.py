@@ -85,14 +85,9 @@ def read_mmpose_npz(
         order, runs, step = _find_sequences(read_npz_array(path, 'imgname'))
         videos = [dialect.parse_name(name) for name, _, _ in runs]
         points, labelled = _split(read_npz_array(path, 'S'), "'S'", order, (joints, 4))
-    with reading(detections_path or path):
-        if detections_path is None:
-            keypoints, scores = _split(read_npz_array(path, 'part'), "'part'", order, (joints, 3))
-        else:
-            with require_file(detections_path).open('rb') as file:
-                keypoints, scores = _split(read_array(file), 'the array', order, (joints, 3))
-            if not bool(keypoints.isfinite().all() & scores.isfinite().all()):
-                raise InputError('the detections hold NaN or infinity; give absent joints a score of 0')
+        keypoints, scores = _split(read_npz_array(path, 'part'), "'part'", order, (joints, 3))
+    if detections_path is not None:
+        keypoints, scores = _read_detections(detections_path, order, keypoints)
     takes: dict[tuple, int] = {}
     sequences = PoseSequences(
         dialect.skeleton,
@@ -152,6 +147,21 @@ def _split(array: np.ndarray, label: str, order: np.ndarray, shape: tuple[int, i
     values = torch.from_numpy(array)
     coordinates, last = values[..., :-1].float().contiguous(), values[..., -1].float().contiguous()
     return (coordinates, last) if (np.diff(order) == 1).all() else (coordinates[order], last[order])
+
+
+def _read_detections(path: PathLike, order: np.ndarray, truth: Tensor) -> tuple[Tensor, Tensor]:
+    with reading(path), require_file(path).open('rb') as file:
+        keypoints, scores = _split(read_array(file), 'the array', order, (truth.shape[1], 3))
+        if not bool(keypoints.isfinite().all() & scores.isfinite().all()):
+            raise InputError('the detections hold NaN or infinity; give absent joints a score of 0')
+        rows = slice(None, None, len(truth) // 10_000 + 1)
+        miss = float((keypoints[rows] - truth[rows]).norm(dim=-1)[scores[rows] > 0].median())
+        if not miss < 0.3 * truth[rows].std(1).norm(dim=-1).median():
+            raise InputError(
+                f'the detections lie {miss:.0f} px from the true keypoints; they must be in pixels, with the '
+                "annotation file's rows and joints in the same order, and have scores above 0"
+            )
+        return keypoints, scores
 
 
 def _read_cameras(path: PathLike, videos: Sequence[Video], dialect: Dialect) -> Cameras:

@@ -32,6 +32,9 @@ class Window:
         if min(self.seq_len, self.seq_step, self.spread) < 1 or (self.fps is not None and self.fps <= 0):
             raise InputError(f'seq_len, seq_step and spread must be at least 1, and fps positive: {self}')
 
+        if not isinstance(self.causal, bool):
+            raise InputError(f'causal must be True or False, not {self.causal!r}')
+
     @property
     def target(self) -> int:
         return self.seq_len - 1 if self.causal else self.seq_len // 2

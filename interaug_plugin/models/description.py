@@ -16,7 +16,7 @@ STATE_KEY = '_extra_state'
 
 def description_to_tensor(options: Mapping[str, Any]) -> Tensor:
     """JSON as bytes, since MMEngine and safetensors both take only tensors."""
-    text = json.dumps({'format_version': FORMAT_VERSION, 'model': options}, default=_plain)
+    text = json.dumps({'format_version': FORMAT_VERSION, 'model': _plain(options)}, default=str)
     return torch.tensor(list(text.encode()), dtype=torch.uint8)
 
 
@@ -32,4 +32,7 @@ def tensor_to_description(tensor: Tensor) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    return value.__name__ if isinstance(value, type) else list(value)
+    """Without what says only where a config came from, or how its weights began."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items() if key not in ('_scope_', 'init_cfg')}
+    return value.__name__ if isinstance(value, type) else value

@@ -105,7 +105,7 @@ def test_the_per_sample_adapter_round_trips(codec):
         sample['keypoints'], **{key: sample.get(key) for key in codec.auxiliary_encode_keys}
     )
     pose, _ = codec.decode(encoded['lifting_target_label'], encoded['target_root'][None])
-    np.testing.assert_allclose(pose, sample['lifting_target'] - sample['lifting_target'][:, :1], atol=1e-5)
+    np.testing.assert_allclose(pose, sample['lifting_target'], atol=1e-5)
 
 
 @pytest.mark.parametrize('kind', [StandardizedCodec, RayCodec])

@@ -38,9 +38,15 @@ def test_windows_equal_those_of_the_stock_data_set(causal):
 
 
 def test_detections_take_the_place_of_the_true_keypoints(tmp_path):
-    np.save(tmp_path / 'found.npy', np.full((2400, 17, 3), 0.5))
+    found = np.load(f'data/h36m/{TRAIN}')['part'] + [3, 0, -0.5]
+    np.save(tmp_path / 'found.npy', found)
     batch = Human36mArrayDataset(TRAIN, keypoint_2d_det_file=tmp_path / 'found.npy')[3]
-    assert (batch.keypoints == 0.5).all() and (batch.scores == 0.5).all()
+    np.testing.assert_allclose(batch.keypoints[0, 0], found[3, :, :2], atol=1e-4)
+    assert (batch.scores == 0.5).all()
+    for wrong in (found / [500, 500, 1], np.roll(found, 300, 0)):
+        np.save(tmp_path / 'found.npy', wrong)
+        with pytest.raises(InputError, match=r'found.npy: the detections lie \d+ px'):
+            Human36mArrayDataset(TRAIN, keypoint_2d_det_file=tmp_path / 'found.npy')
 
 
 def test_a_share_of_the_takes_keeps_all_their_views():

@@ -177,3 +177,25 @@ def test_muon_steps_equally_far_along_each_singular_direction():
     assert 0.6 < sizes.min() < sizes.max() < 1.25
     assert (matrices[0] * downhill).sum() > 0
     torch.testing.assert_close(bias.abs(), torch.ones(3))
+
+
+@pytest.mark.parametrize('name', ['interaug_transformer_h36m', 'weak_reprojection_h36m'])
+def test_a_resume_takes_the_learning_rate_of_the_config(tmp_path, name):
+    first = train(small_config(name, 2, EVERY_STEP), tmp_path)
+    halted = small_config(name, 4, EVERY_STEP | {'optim_wrapper.optimizer.lr': 0})
+    second = train(halted, tmp_path, resume=True)
+    assert all(torch.equal(first[key], second[key]) for key in first if key.endswith('weight'))
+
+
+def test_a_new_run_keeps_the_checkpoints_of_an_earlier_one(tmp_path):
+    cfg = small_config(steps=1, options=EVERY_STEP)
+    train(cfg, tmp_path)
+    earlier = (tmp_path / 'iter_1.pth').read_bytes()
+    train(cfg, tmp_path, randomness=dict(seed=1))
+    assert [path.read_bytes() for path in tmp_path.glob('before_*/iter_1.pth')] == [earlier]
+
+
+def test_data_with_joints_that_the_model_lacks_is_refused_before_training(tmp_path):
+    with pytest.raises(InputError, match=r'lacks spine.*model.skeleton'):
+        train(small_config(options={'model.skeleton': 'mpii'}), tmp_path)
+    assert not any(tmp_path.glob('*.pth'))

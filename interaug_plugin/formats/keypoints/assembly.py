@@ -13,6 +13,7 @@ from . import limits
 # No body fits in this many pixels at an image's corner, so smaller coordinates are in other units.
 SMALLEST_IN_PIXELS = 10.0
 _LARGEST_IN_PIXELS = 1e7
+_LARGEST_PLAIN_SCORE = 10  # some detectors go a little over 1; scores mostly above this are percentages
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ def assemble(
     scores = _scores_by_position(keypoints) if scores is None else scores
     x, y = keypoints[..., 0], keypoints[..., 1]
     present = (scores > 0) & np.isfinite(x) & np.isfinite(y)
+    if np.count_nonzero(scores > _LARGEST_PLAIN_SCORE) > np.count_nonzero(present) / 2:
+        scores /= 100
     np.minimum(scores, 1, out=scores)
     for values in (scores, x, y):
         np.copyto(values, 0, where=~present)
@@ -71,6 +74,13 @@ def assemble(
         raise InputError(f'frame {frame_ids[row]}, joint {skeleton.joints[joint]}: {largest:.3g} is no pixel')
     if 0 < largest < SMALLEST_IN_PIXELS:
         keypoints *= _pixels_per_unit(keypoints, present, skeleton, image_size)
+    elif image_size is not None and largest > 2 * max(image_size):
+        far = (x > 2 * image_size[0]) | (y > 2 * image_size[1])
+        if np.count_nonzero(far) > np.count_nonzero(present) / 2:
+            raise InputError(
+                f'most keypoints lie far outside a {image_size[0]}x{image_size[1]} image, out to {largest:.0f}; '
+                'give the size that the detector reported them at'
+            )
 
     rows = np.flatnonzero(present.any(1))
     rows = rows[np.argsort(frame_ids[rows], kind='stable')]

@@ -31,6 +31,10 @@ def read(path: Path, request: Request) -> list[Detections]:
     roles = find_roles(header.names, is_long=bool(plain))
     is_long = bool(plain) and (len(points) == 1 or 'joint' in roles)
     points = plain if is_long else [point for point in points if point.name]
+    if not points:
+        raise InputError(
+            f'line {header.line}: repeats the columns x and y; name the joints in this one row, as in nose_x'
+        )
     check_points(header.names, points)
     limits.check_limit(len(points), limits.MAX_JOINTS, 'joints')
     if is_long and 'joint' not in roles:

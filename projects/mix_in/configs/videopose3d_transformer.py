@@ -4,7 +4,7 @@ custom_imports = dict(imports=['interaug_plugin'])
 
 model = dict(
     backbone=dict(_delete_=True, type='IdentityBackbone'),
-    head=dict(type='TransformerLiftingHead', in_channels=2 * 17),
+    head=dict(type='TransformerLiftingHead', in_channels=2 * 17, decoder=_base_.codec),
 )
 optim_wrapper = dict(optimizer=dict(type='AdamW', lr=8e-5))
 train_dataloader = dict(dataset=dict(seq_len=5, pipeline=[dict(type='RandomMirror'), *_base_.val_pipeline]))
