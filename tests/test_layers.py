@@ -10,13 +10,14 @@ ORDER = [*PLAIN, 'host', 'registry', 'datasets', 'codecs', 'models', 'evaluation
 
 
 def imported_by(path):
-    """The top-level names: our own folders, and other packages."""
+    """The top-level names: other packages, and our own folders after a dot."""
     folders = path.relative_to(PACKAGE).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
             yield from (alias.name.split('.')[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and (node.level == 0 or node.level > len(folders)):
-            yield from [node.module.split('.')[0]] if node.module else (alias.name for alias in node.names)
+            names = [node.module.split('.')[0]] if node.module else [alias.name for alias in node.names]
+            yield from ('.' * bool(node.level) + name for name in names)
 
 
 def test_no_folder_imports_a_later_one_and_the_plain_ones_need_no_openmmlab():
@@ -24,7 +25,7 @@ def test_no_folder_imports_a_later_one_and_the_plain_ones_need_no_openmmlab():
     for path in set(PACKAGE.rglob('*.py')) - {PACKAGE / '__init__.py'}:
         layer = path.relative_to(PACKAGE).parts[0].removesuffix('.py')
         barred = {
-            *ORDER[ORDER.index(layer) + 1 :],
+            *(f'.{later}' for later in ORDER[ORDER.index(layer) + 1 :]),
             *(('mmpose', 'mmengine', 'mmcv') if layer in PLAIN else ()),
         }
         wrong += [f'{path} imports {name}' for name in imported_by(path) if name in barred]

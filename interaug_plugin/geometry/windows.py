@@ -31,7 +31,6 @@ class Window:
     def __post_init__(self) -> None:
         if min(self.seq_len, self.seq_step, self.spread) < 1 or (self.fps is not None and self.fps <= 0):
             raise InputError(f'seq_len, seq_step and spread must be at least 1, and fps positive: {self}')
-
         if not isinstance(self.causal, bool):
             raise InputError(f'causal must be True or False, not {self.causal!r}')
 

@@ -1,6 +1,8 @@
 import interaug_plugin  # noqa: F401  # MMPose imports only once it is mended
 
 # isort: split
+import json
+
 import numpy as np
 import pytest
 import safetensors.torch
@@ -15,7 +17,7 @@ from interaug_plugin import Lifter
 from interaug_plugin.apis.loading import load_model
 from interaug_plugin.errors import InputError
 from interaug_plugin.models.checkpoint import SHIPPED_MODEL
-from interaug_plugin.models.description import STATE_KEY, description_to_tensor, tensor_to_description
+from interaug_plugin.models.description import STATE_KEY, tensor_to_description
 from tests.apis.actors import HEADS, SIZE, film, untrained, walk
 from tests.made_data import ROOT
 
@@ -47,7 +49,8 @@ def weights(tmp_path):
     ],
 )
 def test_a_description_is_not_trusted(tmp_path, weights, changes, cause):
-    weights[STATE_KEY] = description_to_tensor(tensor_to_description(weights[STATE_KEY]) | changes)
+    text = json.dumps({'format_version': 1, 'model': tensor_to_description(weights[STATE_KEY]) | changes})
+    weights[STATE_KEY] = torch.tensor(list(text.encode()), dtype=torch.uint8)
     safetensors.torch.save_file(weights, tmp_path / 'bad.safetensors')
     with pytest.raises(InputError, match=rf'bad\.safetensors: .*{cause}'):
         load_model(tmp_path / 'bad.safetensors')

@@ -18,7 +18,8 @@ CONFIG = 'interaug_transformer-small_h36m'
 )
 def test_a_slip_is_one_line(made_data, tmp_path, capsys, monkeypatch, tool, arguments, cause):
     monkeypatch.setattr('sys.argv', [])
+    own_logger = ['--cfg-options', f'experiment_name={tmp_path.name}']
     with pytest.raises(SystemExit, match='1'):
-        run_mmpose_tool(tool, ['--work-dir', str(tmp_path), *arguments])
+        run_mmpose_tool(tool, ['--work-dir', str(tmp_path), *arguments, *own_logger])
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line

@@ -78,8 +78,8 @@ def assemble(
         far = (x > 2 * image_size[0]) | (y > 2 * image_size[1])
         if np.count_nonzero(far) > np.count_nonzero(present) / 2:
             raise InputError(
-                f'most keypoints lie far outside a {image_size[0]}x{image_size[1]} image, out to {largest:.0f}; '
-                'give the size that the detector reported them at'
+                f'most keypoints lie far outside a {image_size[0]}x{image_size[1]} image, '
+                f'out to {largest:.0f}; give the size that the detector reported them at'
             )
 
     rows = np.flatnonzero(present.any(1))
