@@ -1,5 +1,7 @@
 """The `interaug` command: one module for each subcommand."""
 
+import gc
+
 import typer
 
 from .adapt import adapt
@@ -32,5 +34,6 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    gc.freeze()  # walking what the imports made, now and again at exit, would take a second
     with user_errors():
         build_app()()

@@ -3,10 +3,12 @@
 from .broken_torchvision import hide_broken_torchvision
 from .import_warnings import silence_import_warnings
 from .optional_imports import import_mmpose
+from .slow_import import collector_paused
 
 silence_import_warnings()
-hide_broken_torchvision()
-import_mmpose()
+with collector_paused():
+    hide_broken_torchvision()
+    import_mmpose()
 
 from . import cpu_amp, cpu_ddp, safe_checkpoints  # noqa: E402
 
