@@ -60,7 +60,6 @@ tables = dict(
     # Each row adds to the last. All train a smaller network for the same, short, number of steps.
     ablation=dict(
         config='../../configs/robust_lifter_h36m.py',
-        seeds=[0],
         options={
             'model.head': dict(width=256, hidden=256, num_blocks=4),
             'train_dataloader.batch_size': 1024,

@@ -33,7 +33,5 @@ def test_the_root_is_placed_within_a_twentieth_of_its_distance(cross_set):
         poses = shipped().lift(pixels, 'h36m', intrinsics=lens, fps=fps, height=height, space='camera')
         found, true = poses.keypoints_3d[valid, 0], points[valid, 0]
         shares += list(100 * np.linalg.norm(found - true, axis=1) / np.linalg.norm(true, axis=1))
-    print(
-        f'cross set: root off by {np.mean(shares):.1f}%; {np.mean(np.less(shares, 5)):.0%} of frames within 5%'
-    )
+    print(f'cross set: root off by {np.mean(shares):.1f}%, under 5% in {np.less(shares, 5).mean():.0%}')
     assert np.mean(shares) < 5
