@@ -10,6 +10,14 @@ _tcn = {
     'model.head': dict(_delete_=True, type='TemporalRegressionHead', loss=dict(type='MPJPELoss')),
 }
 
+
+def _any_camera(*steps, **more):
+    pipeline = [dict(type=step) for step in (*steps, 'RandomView')]
+    return dict(
+        options={'model.codec.type': 'RayCodec', 'train_dataloader.dataset.pipeline': pipeline, **more}
+    )
+
+
 tables = dict(
     table1=dict(
         config=_paper,
@@ -58,6 +66,10 @@ tables = dict(
             'All motion, with InterAug': dict(paper=(93.4, 81.6, 48.2)),
             'A sixteenth, without InterAug': dict(options={**_sixteenth, **_without}),
             'A sixteenth, with InterAug': dict(options=_sixteenth),
+            'Any camera, all motion, without': _any_camera(),
+            'Any camera, all motion, with': _any_camera('InterAug'),
+            'Any camera, a sixteenth, without': _any_camera(**_sixteenth),
+            'Any camera, a sixteenth, with': _any_camera('InterAug', **_sixteenth),
         },
     ),
 )
