@@ -1,4 +1,4 @@
-"""Remakes the files in interaug_plugin/assets."""
+"""Remakes the files in interaug_plugin/assets, and the README's animation."""
 
 import re
 from pathlib import Path
@@ -7,11 +7,14 @@ import torch
 import typer
 from safetensors.torch import save_file
 
+from interaug_plugin import Lifter
 from interaug_plugin.formats.prepared import read_prepared
+from interaug_plugin.geometry.camera import Cameras
 from interaug_plugin.geometry.joint_limits import SHIPPED_LIMITS, JointLimits
 from interaug_plugin.geometry.local_frames import BodyFrames
 from interaug_plugin.models.checkpoint import SHIPPED_MODEL, read_weights
 from interaug_plugin.synthesis.demo import SHIPPED_PRIOR, PosePrior
+from interaug_plugin.visualization import show
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
@@ -34,6 +37,21 @@ def model(checkpoint: Path, output: Path = SHIPPED_MODEL) -> None:
     save_file(
         {name: values.half() if values.ndim > 1 else values for name, values in weights.items()}, output
     )
+
+
+@app.command()
+def animation(
+    mocap: Path, clip: str = 'Male2_G4_SpinningBackKick', output: Path = Path('docs/lift.gif')
+) -> None:
+    """A clip of the held-out actor, filmed by a level camera and lifted by the shipped model."""
+    motion = read_prepared(mocap)
+    motion = motion.select(torch.tensor([name == clip for name in motion.names]))
+    assert motion.points is not None
+    size, position = (720, 720), motion.points.mean((0, 1)) + torch.tensor([0, -3.5, 0.1])
+    camera = Cameras.create((1000, 1000), (360, 360), size, position=position.tolist())
+    pixels = camera.project(camera.to_camera_frame(motion.points[None]))[0].contiguous().numpy()
+    poses = Lifter().lift(pixels, 'h36m', image_size=size, intrinsics=1000, fps=float(motion.fps))
+    show(poses, output, size=280, azimuth=60)
 
 
 if __name__ == '__main__':

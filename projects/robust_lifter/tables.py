@@ -5,6 +5,7 @@ _limb_joints = [
     for part in ('shoulder', 'elbow', 'wrist', 'hip', 'knee', 'ankle')
 ]
 _on_limbs = {'test_evaluator.joints': _limb_joints}
+_coco_limbs = dict(type='RandomLayout', layouts={'coco': 1}, faceless=1)
 _noise = dict(
     type='DetectorNoise', prob=1, jitter=(0.02, 0.02), hidden=(0.1, 0.1), steady=(0, 0),
     outliers=0, swaps=0, lost_joints=0, half_body=0, confidences=0,
@@ -21,10 +22,6 @@ def _seen_as(*steps, **more):
     return dict(test_options=pipelines | more)
 
 
-def _coco(faceless):
-    return dict(type='RandomLayout', layouts={'coco': 1}, faceless=faceless)
-
-
 def _trained_with(*names, **more):
     steps = dict(InterAug=dict(ratio=0.5, fresh=True, steps=50, keyframes=6, ease=True))
     pipeline = [dict(type=name, **steps.get(name, {})) for name in names]
@@ -36,25 +33,32 @@ _plain = {**_five_frames, 'model.codec.refine': False}
 _views = ('RandomMirror', 'RandomView')
 _poses = ('LimbCrossover', 'RandomBoneTurn', 'RandomBodyShape', *_views)
 
+_scores = {'MPJPE': '3dhp/MPJPE', 'PCK': '3dhp/PCK', 'AUC': '3dhp/AUC'}
+_shipped = dict(
+    config='../../configs/robust_lifter_mocap.py',
+    checkpoint='../../interaug_plugin/assets/robust_lifter_mocap.safetensors',
+    seeds=[0],
+    options={'val_dataloader.dataset.stride': 5},
+)
+
 tables = dict(
     shipped=dict(
-        config='../../configs/robust_lifter_mocap.py',
-        checkpoint='../../interaug_plugin/assets/robust_lifter_mocap.safetensors',
-        seeds=[0],
-        options={'val_dataloader.dataset.stride': 5},
-        columns={
-            'MPJPE': '3dhp/MPJPE',
-            'PCK': '3dhp/PCK',
-            'AUC': '3dhp/AUC',
-            'Held-out MPJPE': 'held-out/MPJPE',
-        },
+        **_shipped,
+        columns={**_scores, 'Held-out MPJPE': 'held-out/MPJPE'},
         rows={
             'True 2D, intrinsics known': _seen_as(),
             'Image size only': _seen_as(dict(type='HideIntrinsics', prob=1)),
             'Single frames': _seen_as(dict(type='RandomClipEnds', prob=1, still=1)),
             'Noise of 2% of height, 10% hidden': _seen_as(_noise),
-            'All joints, scored on 12': _seen_as(**_on_limbs),
-            "COCO's 12 limb joints, scored on 12": _seen_as(_coco(faceless=1), **_on_limbs),
+            "COCO's 12 limb joints alone": _seen_as(_coco_limbs),
+        },
+    ),
+    limbs=dict(
+        **_shipped,
+        columns=_scores,
+        rows={
+            'From all joints': _seen_as(**_on_limbs),
+            "From COCO's 12 limb joints": _seen_as(_coco_limbs, **_on_limbs),
         },
     ),
     # Each row adds to the last. All train a smaller network for the same, short, number of steps.
