@@ -36,7 +36,7 @@ def _bare_step(runner: Runner) -> Callable[[], None]:
     if can_compile_well(device):
         compile_networks(head, cuda_graphs=True)
     optimizer = OPTIMIZERS.build({**runner.cfg.optim_wrapper.optimizer, 'params': head.parameters()})
-    inputs = torch.randn(size, model.codec.frame_channels, model.window.seq_len, device=device)
+    inputs = model.codec.encode_batch(runner.train_dataloader.dataset.batch(torch.arange(size))).inputs
     labels = torch.randn(size, model.window.seq_len, len(model.codec.joints), 3, device=device)
 
     def loss() -> torch.Tensor:
@@ -87,7 +87,7 @@ class _InTurn(Hook):
         return [float(torch.tensor(times[1:]).median()) / self.block for times in (self.ours, self.bare)]
 
 
-def _compare(setting: Setting, task: str, cfg: Config, block: int, blocks: int = 8) -> Comparison:
+def _compare(setting: Setting, task: str, cfg: Config, block: int, blocks: int = 20) -> Comparison:
     cfg.merge_from_dict(_STEPS_ONLY | {'train_cfg.max_iters': block * blocks})
     runner, timer = setting.runner(cfg), _InTurn(block)
     runner.register_hook(timer)

@@ -6,6 +6,7 @@ from mmpose.registry import KEYPOINT_CODECS
 from ..geometry.camera import per_point
 from ..geometry.keypoints import cameras_for, centroid, fill_in_time, visibility
 from ..geometry.layouts import SkeletonSpec
+from ..geometry.vectors import surely_positive
 from ..geometry.windows import PoseBatch
 from .base import Encoded, LiftingCodec, to_channels
 
@@ -22,10 +23,12 @@ class ImageWidthCodec(LiftingCodec):
     def encode_batch(self, batch: PoseBatch) -> Encoded:
         batch = batch.in_layout(self.layout, estimate=True)
         keypoints, shown = fill_in_time(batch.keypoints, visibility(batch.scores))
-        keypoints = keypoints.addcmul(1 - shown[..., None], centroid(keypoints, shown))
-        aimed, size = cameras_for(batch.cameras, keypoints[:, batch.target], shown[:, 0]), batch.cameras.size
-        centre = torch.where(size > 0, size / 2, aimed.centre)
-        width = torch.where(size > 0, size, aimed.focal * _WIDTH_OVER_FOCAL)[:, :1]
-        return Encoded(
-            to_channels((keypoints - per_point(centre, keypoints)) * per_point(2 / width, keypoints))
-        )
+        if not surely_positive(shown):
+            keypoints = keypoints.addcmul(1 - shown[..., None], centroid(keypoints, shown))
+        size, centre = batch.cameras.size, batch.cameras.size / 2
+        if not surely_positive(size):
+            aimed = cameras_for(batch.cameras, keypoints[:, batch.target], shown[:, 0])
+            centre = torch.where(size > 0, centre, aimed.centre)
+            size = torch.where(size > 0, size, aimed.focal * _WIDTH_OVER_FOCAL)
+        gain = per_point(2 / size[:, :1], keypoints)
+        return Encoded(to_channels((keypoints - per_point(centre, keypoints)) * gain))

@@ -52,8 +52,9 @@ class RayCodec(LiftingCodec):
 
     def encode_batch(self, batch: PoseBatch) -> Encoded:
         batch = batch.in_layout(self.layout, estimate=not self.any_layout)
-        visible = visibility(batch.scores)
-        pixels, shown = fill_in_time(batch.keypoints, visible)
+        scores = column_major(batch.scores)
+        visible = visibility(scores)
+        pixels, shown = fill_in_time(column_major(batch.keypoints), visible)
         # Every layout has the sided joints, so centring on them alone makes layouts agree.
         sided = tuple(1.0 if name.endswith(_LIMB_PARTS) else 1e-3 for name in self.layout.joints)
         weights = shown * constant(sided, shown)
@@ -75,7 +76,7 @@ class RayCodec(LiftingCodec):
         starts = tuple(max(parent, 0) for parent in self.layout.parents)
         bones = length(joints_to_bones(poses, self.layout)) * (2 * shown * take(shown, starts, -1))
         known = (batch.cameras.focal[:, None, None, :1] > 0).to(size.dtype).expand_as(size)
-        parts = (poses, batch.scores[..., None], bones[..., None], known * scale * 8, known)
+        parts = (poses, scores[..., None], bones[..., None], known * scale * 8, known)
         inputs = join([to_channels(part) for part in parts], 1)
         rays, visible = convert_keypoints(
             rays[:, batch.target], visible[:, batch.target], self.layout, self.skeleton
@@ -83,6 +84,7 @@ class RayCodec(LiftingCodec):
         return Encoded(inputs, axes, rays, visible)
 
     def encode_poses(self, points: Tensor, encoded: Encoded) -> Tensor:
+        points = column_major(points)
         gain = self.size / body_size(points, self.skeleton).clamp_min(1e-3)
         return super().encode_poses(points, encoded) * torch.where(self.size > 0, gain, 1)[..., None, None]
 

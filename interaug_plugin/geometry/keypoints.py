@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .camera import Cameras, locate_root
 from .skeleton import Skeleton
-from .vectors import constant, dot, join, mix, total, where
+from .vectors import constant, dot, join, mix, surely_positive, total, where
 
 _TYPICAL_SPREAD = 0.12  # radians: a standing person, four metres away
 
@@ -41,8 +41,7 @@ def fill_in_time(keypoints: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
 
     Also returns which joints (B, 1, K) any frame shows. The others are zero.
     """
-    # Only a CPU can look without waiting, and a trace must serve every input.
-    if visible.is_cpu and not torch.jit.is_tracing() and visible.min() > 0:
+    if surely_positive(visible):
         return keypoints, visible[:, :1]
     frames = range(keypoints.shape[1])
     shown = keypoints * visible[..., None]
@@ -56,6 +55,8 @@ def fill_in_time(keypoints: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
 def cameras_for(cameras: Cameras, keypoints: Tensor, visible: Tensor) -> Cameras:
     """Fill in unknown intrinsics, from the image size or else as if aimed at the person (B, K, 2)."""
     cameras = cameras.with_guessed_intrinsics()
+    if surely_positive(cameras.focal):
+        return cameras
     middle = centroid(keypoints, visible)
     focal = (spread(keypoints - middle, visible) / _TYPICAL_SPREAD)[:, None]
     known = cameras.focal > 0

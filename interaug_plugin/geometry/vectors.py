@@ -94,6 +94,11 @@ def where(chosen: Tensor, values: Tensor, otherwise: Tensor | float) -> Tensor:
     return torch.where(chosen[(..., *[None] * (values.ndim - chosen.ndim))], values, otherwise)
 
 
+def surely_positive(values: Tensor) -> bool:
+    """For skipping work. Only a CPU can look without waiting, and a trace must serve every input."""
+    return values.is_cpu and not is_tracing() and values.min().item() > 0
+
+
 def dot(a: Tensor, b: Tensor) -> Tensor:
     if is_tracing():
         return (a * b).sum(-1)

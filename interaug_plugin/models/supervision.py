@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..formats.mmpose_samples import sample_to_batch
 from ..geometry.bones import with_root
 from ..geometry.skeleton import Skeleton
-from ..geometry.vectors import where
+from ..geometry.vectors import surely_positive, where
 from ..geometry.windows import PoseBatch
 
 
@@ -38,9 +38,12 @@ class Labels:
         return cls(poses, weights.reshape(poses.shape[:-1]), poses.shape[1] // 2)
 
     def compare(self, loss: nn.Module, poses: Tensor, frames: int | slice) -> Tensor:
-        weights = self.weights[:, frames]
-        # A missing label is the prediction itself, so that no loss, weighted or not, has a gradient.
-        return loss(poses, where(weights > 0, self.poses[:, frames], poses.detach()), weights[..., None])
+        # MMPose's losses call `torch.norm`, which is many times slower in any other memory order.
+        poses, labels, weights = poses.contiguous(), self.poses[:, frames], self.weights[:, frames]
+        if not surely_positive(weights):
+            # A missing label is the prediction itself, so that no loss, weighted or not, has a gradient.
+            labels = where(weights > 0, labels, poses.detach())
+        return loss(poses, labels.contiguous(), weights[..., None])
 
 
 @dataclass(frozen=True)

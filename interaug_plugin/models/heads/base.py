@@ -72,8 +72,8 @@ def lift_and_compare(head: BaseHead, feats: Features, labels: Labels) -> tuple[T
         outputs = head.every_frame(feats)
         pose = labels.refine(outputs[:, labels.target])
         total = frames * labels.compare(head.loss_module, outputs[..., :3], slice(None))
-        context = total - labels.compare(head.loss_module, outputs[:, labels.target, :, :3], labels.target)
-        return pose, labels.compare(head.loss_module, pose, labels.target) + head.context_weight * context
+        # The total holds the target frame too, which brings its weight up to 1.
+        return pose, labels.compare(head.loss_module, pose, labels.target).lerp(total, head.context_weight)
     outputs = head(feats).float()
     if outputs.ndim == 4:  # MotionBERT's head lifts every frame
         return outputs[:, labels.target], labels.compare(head.loss_module, outputs, slice(None))
