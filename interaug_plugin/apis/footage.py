@@ -62,14 +62,20 @@ def people_in(clip: Detections, match: JointMatch, options: LiftOptions) -> Dete
             f'nobody has {match.fewest} separate body joints that score at least {options.min_score:g}, '
             'so there is nothing to lift' + ('; see --min-score' if (clip.scores != scores).any() else '')
         )
+    fps = frame_rate(clip.fps)
     if clip.stills:
         ids = np.arange(len(rows))
     elif clip.track_ids is not None:
         ids = clip.track_ids[rows]
     else:
-        fps = frame_rate(clip.fps)
         seen = read_keypoints[rows], read_scores[rows], clip.frame_ids[rows]
         ids = track(*seen, fps, options.longest_gap(fps))
+    if options.min_track and not clip.stills:
+        people, poses = np.unique(ids, return_counts=True)
+        lasting = np.isin(ids, people[poses / fps >= options.min_track])
+        if not lasting.any():
+            raise InputError(f'nobody is seen for {options.min_track:g} seconds; see --min-track')
+        rows, ids = rows[lasting], ids[lasting]
     order = np.argsort(ids, kind='stable')
     rows = rows[order]
     return replace(

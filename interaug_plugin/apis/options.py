@@ -16,6 +16,7 @@ _USUAL_SMOOTHING = 0.25
 _RANGES = {
     'min_score': (0, 1, ''),
     'max_gap': (0, 60, ' seconds'),
+    'min_track': (0, 3600, ' seconds'),
     'smooth': (0, 10, ' seconds'),
     'height': (0.02, 10, ' metres'),
 }
@@ -31,6 +32,7 @@ class LiftOptions:
         smooth: The seconds over which to smooth the 3D; 0 is off, and True a quarter of a second.
         constant_bones: Give each person's bones their median lengths.
         space: 'root', 'camera' or 'world'. The last two need intrinsics or the image size.
+        min_track: Leave out people who are seen for fewer seconds, as a detector's ghosts are.
     """
 
     min_score: float = 0.3
@@ -39,6 +41,7 @@ class LiftOptions:
     smooth: float = 0.0
     constant_bones: bool = False
     space: Space = 'root'
+    min_track: float = 0.0
 
     def __post_init__(self) -> None:
         if self.smooth is True:

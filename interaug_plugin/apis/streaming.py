@@ -51,8 +51,11 @@ class PoseStream:
         **options: Any,
     ) -> None:
         self.options, self.fps = LiftOptions(**options), frame_rate(fps)
-        if self.options.smooth or self.options.constant_bones or self.options.space == 'world':
-            raise InputError("smooth, constant_bones and space='world' need whole tracks; use Lifter.lift")
+        asked = self.options
+        if asked.smooth or asked.constant_bones or asked.min_track or asked.space == 'world':
+            raise InputError(
+                "smooth, constant_bones, min_track and space='world' need whole tracks; use Lifter.lift"
+            )
         self.layout = as_skeleton(lifter.resolve_layout(layout))
         self._image_size = Request.create('stream', None, image_size).image_size
         self._camera = camera = camera_from(self._image_size, intrinsics)

@@ -50,10 +50,13 @@ def lift(
     max_gap: Annotated[
         float, Option(metavar='SECONDS', help='Bridge the absences of a person that last no longer.')
     ] = LiftOptions.max_gap,
+    min_track: Annotated[
+        float, Option(metavar='SECONDS', help='Leave out people who are seen for less than this in all.')
+    ] = LiftOptions.min_track,
     device: footage.Device = 'cpu',
 ) -> None:
     """Lift 2D keypoints to 3D poses in metres."""
-    options = asdict(LiftOptions(min_score, max_gap, height, smooth, constant_bones, space))  # type: ignore[arg-type]
+    options = asdict(LiftOptions(min_score, max_gap, height, smooth, constant_bones, space, min_track))  # type: ignore[arg-type]
     lens, units = footage.lens(focal, intrinsics), group_inputs(inputs)
     outputs = _Outputs(output, file_format, units)
     lifter = Lifter(checkpoint, device)

@@ -103,6 +103,16 @@ def test_the_floor_is_found_under_a_tilted_camera(pitch, eye):
     assert np.linalg.norm(poses.keypoints_3d[:, 0] - motion['pelvis'], axis=1).mean() < 0.4
 
 
+def test_people_who_are_seen_only_briefly_can_be_left_out():
+    people = np.stack([film(walk(30, x=x)) for x in (-1, 1)], 1)
+    people[6:, 0] = np.nan
+    kept = {seconds: shipped().lift(people, 'h36m', min_track=seconds) for seconds in (0.2, 0.21)}
+    assert np.bincount(kept[0.2].track_ids).tolist() == [6, 30]
+    np.testing.assert_allclose(kept[0.21].keypoints_2d, people[:, 1])
+    with pytest.raises(InputError, match='nobody is seen for 2 seconds'):
+        shipped().lift(people, 'h36m', min_track=2)
+
+
 def test_a_causal_model_sees_no_future(tmp_path):
     lifter = Lifter(untrained(tmp_path / 'a.safetensors', window={'seq_len': 3, 'causal': True}))
     long, short = (lifter.lift(film(walk(frames)), 'model').keypoints_3d for frames in (9, 5))
