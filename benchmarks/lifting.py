@@ -61,7 +61,8 @@ def run(setting: Setting) -> Iterator[Comparison]:
     ours, theirs = median_seconds(lambda: list(map(stream.push, clip)), lambda: [stock() for _ in range(20)])
     yield Comparison('`PoseStream.push`', 'frames/s', 400 / ours, 'stock API', 20 / theirs)
     yield from _command(setting, stock_rate=20 / theirs)
-    yield from _onnx(setting, lifter, 'shipped model', 1024, int8=False)
+    for size in (1, 1024):
+        yield from _onnx(setting, lifter, 'shipped model', size, int8=False)
     weights = MODELS.build(config('interaug_transformer_h36m').model).state_dict()
     torch.save(weights, setting.scratch / 'paper.pth')
     yield from _onnx(setting, Lifter(setting.scratch / 'paper.pth'), "paper's network", 1, int8=True)
@@ -70,7 +71,7 @@ def run(setting: Setting) -> Iterator[Comparison]:
 
 def _command(setting: Setting, stock_rate: float) -> Iterator[Comparison]:
     path = setting.scratch / 'footage.json'
-    for frames in (_HOUR // 10, _HOUR):
+    for frames in (300, _HOUR // 10, _HOUR):
         people = [(_footage(400).astype(float) / 2 + shift).round(2).tolist() for shift in (0, 500)]
         with path.open('w') as file:
             for frame in range(frames):
@@ -78,7 +79,7 @@ def _command(setting: Setting, stock_rate: float) -> Iterator[Comparison]:
                 file.write((',' if frame else '[') + json.dumps({'frame_id': frame, 'instances': found}))
             file.write(']')
         took, peak, _ = run_interaug('lift', path, '--layout', 'h36m', '-o', path.with_suffix('.npz'))
-        task = f'`interaug lift`, two people, {frames // 1800} min of JSON ({took:.0f} s, peak {peak:.2f} GB)'
+        task = f'`interaug lift`, two people, {frames:,} JSON frames ({took:.1f} s, peak {peak:.2f} GB)'
         yield Comparison(task, 'poses/s', 2 * frames / took, 'stock API', stock_rate)
 
 
@@ -125,7 +126,7 @@ def run_prepare(setting: Setting, folder: Path) -> Iterator[Comparison]:
     for source, read in ((files[0], files[:1]), (folder, files)):
         megabytes = sum(file.stat().st_size for file in read) / 1e6
         took = run_interaug('prepare', source, '-o', setting.scratch / 'prepared.npz')[0]
-        task = f'`interaug prepare`, {len(read)} AMC files ({took:.0f} s)'
+        task = f'`interaug prepare`, {len(read)} AMC file{"s" * (len(read) > 1)} ({took:.0f} s)'
         yield Comparison(
             task,
             'MB/s',

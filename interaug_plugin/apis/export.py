@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +21,7 @@ from ..models import BatchedPoseLifter
 from .footage import JointMatch, frame_offsets
 from .lifter import Lifter
 from .options import LiftOptions, frame_rate
+from .quantizing import quantized, with_centred_layers
 
 if TYPE_CHECKING:
     import onnx
@@ -30,8 +30,6 @@ INPUTS = ('keypoints', 'scores', 'intrinsics', 'image_size')
 OUTPUT = 'keypoints_3d'
 FORMAT_VERSION = 1
 _OPSET = 17
-_BLOCK = 128  # weights that share a scale
-_IN_INT8 = 4  # onnxruntime's level for 8-bit activations
 
 
 class _Graph(nn.Module):
@@ -99,10 +97,11 @@ def export_onnx(
         raise InputError(f'{path}: the output must be a file whose name ends in .onnx')
     model, joints, rate = lifter.model, as_skeleton(lifter.resolve_layout(layout)), frame_rate(fps)
     JointMatch.of(joints, model)
-    graph = onnx.load_from_string(trace(model, joints, LiftOptions(min_score).min_score))
+    traced = with_centred_layers(model) if int8 else model
+    graph = onnx.load_from_string(trace(traced, joints, LiftOptions(min_score).min_score))
     _declare_inputs_and_output(graph, model)
     if int8:
-        graph = _quantized(graph)
+        graph = quantized(graph)
     metadata = {
         'format_version': FORMAT_VERSION,
         'layout': joints.name,
@@ -133,27 +132,3 @@ def _declare_inputs_and_output(graph: 'onnx.ModelProto', model: BatchedPoseLifte
         if name not in kept:
             graph.graph.input.append(tensor(name, TensorProto.FLOAT, ['batch', width]))
     graph.graph.output[0].CopyFrom(tensor(OUTPUT, TensorProto.FLOAT, ['batch', len(model.skeleton), 3]))
-
-
-def _quantized(graph: 'onnx.ModelProto') -> 'onnx.ModelProto':
-    """Each row is scaled in blocks, so that a window's result does not depend on the others in its batch."""
-    # Importing it turns on the root logger, unless that has a handler.
-    logging.root.addHandler(placeholder := logging.NullHandler())
-    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-    from onnxruntime.quantization.onnx_model import ONNXModel
-
-    logging.root.removeHandler(placeholder)
-    editor = ONNXModel(graph)
-    editor.replace_gemm_with_matmul()
-    shapes = {weights.name: weights.dims for weights in graph.graph.initializer}
-    # The layers that read or write coordinates are narrow on that side, and keep their precision.
-    narrow = [
-        node.name
-        for node in graph.graph.node
-        if node.op_type != 'MatMul' or min(shapes.get(node.input[1], [0])) < _BLOCK
-    ]
-    quantizer = MatMulNBitsQuantizer(
-        graph, bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=_IN_INT8, nodes_to_exclude=narrow
-    )
-    quantizer.process()
-    return quantizer.model.model

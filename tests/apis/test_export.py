@@ -64,7 +64,19 @@ def test_int8_is_small_close_and_quiet(tmp_path, capfd):
     assert (tmp_path / 'a.onnx').stat().st_size < 2 * sum(p.numel() for p in shipped().model.parameters())
     session, pixels = onnxruntime.InferenceSession(tmp_path / 'a.onnx'), film(walk(30))
     found = run(session, pixels, np.ones((30, 17)))
-    assert np.linalg.norm(found - shipped().lift(pixels, 'h36m').keypoints_3d, axis=-1).mean() < 3e-3
+    assert np.linalg.norm(found - shipped().lift(pixels, 'h36m').keypoints_3d, axis=-1).mean() < 1e-3
+
+
+@pytest.mark.parametrize('codec', ['RayCodec', 'ImageWidthCodec', 'StandardizedCodec'])
+def test_int8_takes_a_skeleton_that_is_not_human(tmp_path, codec):
+    snake = {'joints': list('abcde'), 'parents': [-1, 0, 1, 2, 3]}
+    head = {'type': 'TransformerLiftingHead', 'embed_dims': 128, 'num_blocks': 1}
+    lifter = Lifter(untrained(tmp_path / 'a.safetensors', codec, head, skeleton=snake))
+    export_onnx(lifter, tmp_path / 'a.onnx', int8=True)
+    pixels = film(walk(30))[:, :5]
+    found = run(onnxruntime.InferenceSession(tmp_path / 'a.onnx'), pixels, np.ones((30, 5)))
+    expected = lifter.lift(pixels, 'model').keypoints_3d
+    assert np.abs(found - expected).mean() < 0.02 * np.abs(expected).mean()
 
 
 def test_the_output_cannot_be_a_checkpoint(tmp_path):
