@@ -87,15 +87,14 @@ class _InTurn(Hook):
         return [float(torch.tensor(times[1:]).median()) / self.block for times in (self.ours, self.bare)]
 
 
-def _compare(setting: Setting, task: str, cfg: Config, block: int, blocks: int = 20) -> Comparison:
+def _compare(setting: Setting, task: str, cfg: Config, block: int, blocks: int = 40) -> Comparison:
     cfg.merge_from_dict(_STEPS_ONLY | {'train_cfg.max_iters': block * blocks})
     runner, timer = setting.runner(cfg), _InTurn(block)
     runner.register_hook(timer)
     runner.train()
     (ours, bare), loader = timer.step_seconds(), runner.train_dataloader
-    if (
-        loader.dataset.interaug and loader.dataset.interaug.fresh
-    ):  # each step's share of an epoch's generation
+    if loader.dataset.interaug and loader.dataset.interaug.fresh:
+        # Each step's share of an epoch's generation.
         runner.message_hub.update_info('epoch', runner.epoch + 1)
         ours += seconds(loader.dataset.synthetic) / len(loader)
     return Comparison(task, 'windows/s', loader.batch_size / ours, 'bare loop', loader.batch_size / bare)
@@ -112,8 +111,8 @@ def run(setting: Setting) -> Iterator[Comparison]:
     if setting.mocap.exists():
         cfg = config('robust_lifter_mocap', {'train_dataloader.dataset.ann_file': str(setting.mocap)})
         yield _compare(setting, 'Shipped network, its whole recipe', cfg, 3)
-    yield _compare(setting, "Paper's network, no augmentation", config(paper, _OFF), 1, 4)
-    yield _compare(setting, "Paper's network, fresh InterAug", config(paper, _FRESH), 1, 4)
+    yield _compare(setting, "Paper's network, no augmentation", config(paper, _OFF), 1, 16)
+    yield _compare(setting, "Paper's network, fresh InterAug", config(paper, _FRESH), 1, 16)
     yield _compare(
         setting, 'Weak supervision, joint phase', config('weak_reprojection_h36m', {'custom_hooks': []}), 10
     )
