@@ -12,7 +12,7 @@ from ..geometry.camera import per_point
 from ..geometry.conversion import convert_keypoints, reorder
 from ..geometry.keypoints import cameras_for, centroid, fill_in_time, onto_rays, spread, visibility
 from ..geometry.layouts import SkeletonSpec
-from ..geometry.vectors import column_major, constant, cross, frame_from_axes, join, length, pack, take
+from ..geometry.vectors import column_major, constant, frame_from_axes, join, length, take
 from ..geometry.windows import PoseBatch
 from ..synthesis.detector import with_face
 from .base import Encoded, LiftingCodec, to_channels
@@ -61,10 +61,10 @@ class RayCodec(LiftingCodec):
         cameras = cameras_for(batch.cameras, pixels[:, batch.target], weights[:, 0])
         rays = cameras.pixels_to_rays(pixels)
 
-        x, y = centroid(rays[:, batch.target], weights[:, 0])[:, 0].unbind(-1)
-        one = torch.ones_like(x)
-        forward, right = pack([x, y, one]), pack([one, 0 * one, -x])
-        axes = frame_from_axes(right, cross(forward, right))
+        middle = centroid(rays[:, batch.target], weights[:, 0])[:, 0]
+        forward = join([middle, torch.ones_like(middle[:, :1])], -1)
+        right = take(forward, (2, 1, 0), -1) * constant((1.0, 0.0, -1.0), forward)
+        axes = take(frame_from_axes(forward, right), (1, 2, 0), -1)
         from_x, from_y, from_z = per_point(axes, rays).unbind(-2)
         directions = from_z.addcmul(rays[..., :1], from_x).addcmul(rays[..., 1:], from_y)
         rays = directions[..., :2] / directions[..., 2:].clamp_min(0.1)
