@@ -90,7 +90,6 @@ _ORDERS = {
 
 LAYOUTS = {name: skeleton_from_names(name, joints) for name, joints in _ORDERS.items()}
 H36M = LAYOUTS['h36m']
-LIMB_JOINTS = (*_ARMS, *_LEGS)
 
 
 def as_skeleton(spec: SkeletonSpec) -> Skeleton:

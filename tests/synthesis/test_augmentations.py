@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from interaug_plugin.geometry.bones import body_height, bone_lengths
-from interaug_plugin.geometry.layouts import H36M, LIMB_JOINTS
+from interaug_plugin.geometry.layouts import H36M
 from interaug_plugin.synthesis import bodies, detector, timing, views
 from tests.made_data import windows
 
@@ -93,7 +93,8 @@ def test_coco_shows_only_its_own_joints_and_its_nose_is_in_front():
     batch = windows()
     seen = detector.RandomLayout(layouts={'coco': 1}, faceless=0).apply(batch)
     shown = {name for name, score in zip(seen.layout.joints, seen.scores.amax((0, 1)), strict=True) if score}
-    assert shown == {*LIMB_JOINTS, 'nose', 'left_ear', 'right_ear'}
+    parts = ('ear', 'shoulder', 'elbow', 'wrist', 'hip', 'knee', 'ankle')
+    assert shown == {'nose', *(f'{side}_{part}' for side in ('left', 'right') for part in parts)}
     assert torch.equal(seen.points, batch.points)
     nose, left, right = detector.RandomLayout._face(batch).unbind(-2)
     across, down = (
