@@ -7,9 +7,8 @@ from typer import Argument, Option
 
 from ..apis.augment import augment as augment_file
 from ..apis.augment import first_frames
-from ..errors import InputError
 from ..synthesis.interaug import Keyframing
-from ..visualization.showing import FORMATS, show
+from ..visualization.showing import checked_suffix, show
 
 _PREVIEW_FRAMES = 200
 
@@ -29,8 +28,8 @@ def augment(
     preview: Annotated[Path | None, Option(help='Draw a sample: a .gif, .mp4, .html or .png file.')] = None,
 ) -> None:
     """Write real plus InterAug data in MMPose's own layout. It uses the input's camera file."""
-    if preview and preview.suffix.lower() not in FORMATS:
-        raise InputError(f'{preview}: a preview must end in one of {", ".join(FORMATS)}')
+    if preview:
+        checked_suffix(preview)  # before the long work
     cameras = cameras or annotations.absolute().parent.parent / 'cameras.pkl'
     real, synthetic = augment_file(annotations, cameras, output, ratio, Keyframing(steps, keyframes), seed)
     print(f'Wrote {output}: {len(real):,} real and {len(synthetic):,} synthetic rows')

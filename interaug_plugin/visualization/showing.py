@@ -18,6 +18,12 @@ FORMATS = ('.png', '.gif', '.mp4', '.html')
 SMALLEST, LARGEST = 120, 2048  # pixels
 
 
+def checked_suffix(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower()) not in FORMATS:
+        raise InputError(f'{path}: the name must end in one of {", ".join(FORMATS)}')
+    return suffix
+
+
 def show(
     poses: LiftedPoses,
     path: PathLike,
@@ -35,9 +41,7 @@ def show(
     `first` and `last` are frame numbers, both included, and `people` are track ids. `size` is a panel's side
     in pixels. `azimuth` and `elevation` are degrees from the camera's own view. `title` heads the page.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix not in FORMATS:
-        raise InputError(f'{path}: the name must end in one of {", ".join(FORMATS)}')
+    suffix = checked_suffix(path)
     size = (360 if suffix == '.gif' else 480) if size is None else size
     if not SMALLEST <= size <= LARGEST:
         raise InputError(f'the size must be from {SMALLEST} to {LARGEST} pixels, not {size}')
