@@ -58,6 +58,7 @@ class PoseStream:
             )
         self.layout = as_skeleton(lifter.resolve_layout(layout))
         self._image_size = Request.create('stream', None, image_size).image_size
+        self._largest_clean = min(max(self._image_size or [_LARGEST_CLEAN]), _LARGEST_CLEAN)
         self._camera = camera = camera_from(self._image_size, intrinsics)
         placement.check_placeable(camera, self.options)
         self._lens = torch.cat([camera.focal, camera.centre], 1).numpy(), camera.size.numpy()
@@ -115,7 +116,7 @@ class PoseStream:
     def _read(self, keypoints: ArrayLike, scores: ArrayLike | None) -> tuple[np.ndarray, ...]:
         """The pixels (N, K, 2) and scores of those who have any joints, and their places in the input."""
         # Most frames have nothing to mend, and the full reader would take a fifth of the time.
-        if _is_clean(keypoints, scores, len(self.layout)):
+        if _is_clean(keypoints, scores, len(self.layout), self._largest_clean):
             pixels = np.asarray(keypoints, np.float32).reshape(-1, len(self.layout), 2)
             trust = (
                 np.ones_like(pixels[..., 0]) if scores is None else np.minimum(scores, 1, dtype=np.float32)
@@ -192,7 +193,7 @@ class PoseStream:
         return motion.by_frame(motion.join_rows([*bridges, poses])) if bridges else poses
 
 
-def _is_clean(keypoints: Any, scores: Any, joints: int) -> bool:
+def _is_clean(keypoints: Any, scores: Any, joints: int, largest: float) -> bool:
     def is_floats(values: Any) -> bool:
         return isinstance(values, np.ndarray) and values.dtype.kind == 'f'
 
@@ -200,7 +201,7 @@ def _is_clean(keypoints: Any, scores: Any, joints: int) -> bool:
         is_floats(keypoints)
         and keypoints.shape[-2:] == (joints, 2)
         and (scores is None or (is_floats(scores) and scores.shape == keypoints.shape[:-1]))
-        and SMALLEST_IN_PIXELS < keypoints.min() <= keypoints.max() < _LARGEST_CLEAN
+        and SMALLEST_IN_PIXELS < keypoints.min() <= keypoints.max() < largest
         and (scores is None or 0 < scores.min() <= scores.max() < 2)
     )
 

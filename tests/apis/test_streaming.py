@@ -93,3 +93,9 @@ def test_a_causal_model_has_no_delay(tmp_path):
 def test_options_that_need_whole_tracks_are_refused(option):
     with pytest.raises(InputError, match='whole tracks'):
         PoseStream(shipped(), 'coco', SIZE, **option)
+
+
+def test_keypoints_far_outside_the_image_are_refused_as_in_a_batch():
+    stream = PoseStream(shipped(), 'h36m', image_size=(192, 108))
+    with pytest.raises(InputError, match='far outside a 192x108 image'):
+        stream.push(film(walk(1))[0])
